@@ -1,0 +1,1 @@
+"""The public face: reports in; views out over HTTP, WebSocket and SSE."""

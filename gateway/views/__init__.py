@@ -1,0 +1,1 @@
+"""One path parser and one reader behind GET, push, SSE and CSV."""

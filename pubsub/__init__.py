@@ -1,0 +1,1 @@
+"""The score log and change notices."""

@@ -1,0 +1,3 @@
+from rankcast.cli.main import main
+
+main(prog_name="rankcast")

@@ -1,0 +1,33 @@
+"""The command group. A command's module is imported only when it runs, so that start-up stays short."""
+
+import pkgutil
+
+import click
+
+COMMANDS = {
+    "demo": "rankcast.cli.demo:demo",
+    "serve": "rankcast.cli.serve:serve",
+    "gateway": "rankcast.cli.roles:gateway",
+    "worker": "rankcast.cli.roles:worker",
+    "import": "rankcast.cli.import_:import_",
+    "export": "rankcast.cli.export:export",
+    "watch": "rankcast.cli.watch:watch",
+    "replay": "rankcast.cli.replay:replay",
+    "token": "rankcast.cli.token:token",
+    "verify": "rankcast.cli.upkeep:verify",
+    "rebuild": "rankcast.cli.upkeep:rebuild",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="rankcast")
+def main() -> None:
+    """Live leaderboards: exact ranks, pushed to every screen."""

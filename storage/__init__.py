@@ -1,0 +1,1 @@
+"""Rankings in Redis and the ledger in PostgreSQL."""

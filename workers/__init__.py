@@ -1,0 +1,1 @@
+"""The consumers of the score log, and the upkeep of the stores."""
