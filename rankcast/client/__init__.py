@@ -1,0 +1,25 @@
+"""The Python client. It also installs alone, as `rankcast_client`, so every import in this folder is relative."""
+
+from . import views
+from .asynchronous import AsyncClient
+from .blocking import Client
+from .errors import RankcastError, Refused, Unreachable
+from .models import Board, Leaderboard, Match, Page, PlayerView, Receipt, Result, Row, Update
+
+__all__ = [
+    "AsyncClient",
+    "Board",
+    "Client",
+    "Leaderboard",
+    "Match",
+    "Page",
+    "PlayerView",
+    "RankcastError",
+    "Receipt",
+    "Refused",
+    "Result",
+    "Row",
+    "Unreachable",
+    "Update",
+    "views",
+]

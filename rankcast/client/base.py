@@ -1,0 +1,144 @@
+"""What the two clients share: the address, the key, TLS, and the list of methods."""
+
+import functools
+import os
+import ssl
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, overload
+
+import httpx
+
+from . import endpoints, views
+from .calls import Call, encode
+
+if TYPE_CHECKING:
+    from .asynchronous import AsyncClient
+    from .blocking import Client
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+FilePath = str | os.PathLike[str]
+
+
+class Method(Generic[P, T]):
+    """Turns a function that describes a call into a method that sends it: blocking or awaited, as its client is."""
+
+    def __init__(self, describe: Callable[P, Call[T]]) -> None:
+        self._describe = describe
+        self.__doc__ = describe.__doc__
+
+    @overload
+    def __get__(self, client: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, client: "Client", owner: type) -> Callable[P, T]: ...
+    @overload
+    def __get__(self, client: "AsyncClient", owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, client: "BaseClient | None", owner: type) -> object:
+        if client is None:
+            return self
+
+        @functools.wraps(self._describe)
+        def method(*args: P.args, **kwargs: P.kwargs) -> object:
+            return client.send(self._describe(*args, **kwargs))
+
+        return method
+
+
+class BaseClient(ABC):
+    def __init__(
+        self,
+        url: str,
+        key: str | None = None,
+        *,
+        ca: FilePath | None = None,
+        cert: FilePath | None = None,
+        cert_key: FilePath | None = None,
+        timeout: float = 30,
+        retry_for: float = 60,
+    ) -> None:
+        """`key` is a report key, an admin key or a viewer token.
+
+        `ca` is trusted in place of the system's authorities; `cert` and `cert_key` are for mutual TLS. One attempt may
+        take `timeout` seconds, and attempts go on for `retry_for` seconds while the server is busy or out of reach.
+        """
+        try:
+            self.url = httpx.URL(url.rstrip("/"))
+        except httpx.InvalidURL as error:
+            raise ValueError(f"The server's URL is malformed: {error}") from None
+        if self.url.scheme not in ("http", "https") or not self.url.host:
+            raise ValueError("The server's URL must start with http:// or https:// and name a host.")
+        self._key = key.strip() if key else None
+        if self._key and not (self._key.isascii() and self._key.isprintable()):
+            raise ValueError("The key must be printable ASCII.")
+        self._tls = None
+        if self.url.scheme == "https":
+            self._tls = ssl.create_default_context(cafile=ca)
+            if cert:
+                self._tls.load_cert_chain(cert, cert_key)
+        elif ca or cert:
+            raise ValueError("A certificate was given, so the server's URL must start with https://.")
+        self._retry_for = retry_for
+        self._http_options: dict[str, Any] = {
+            "base_url": self.url,
+            "headers": {"Authorization": f"Bearer {self._key}"} if self._key else {},
+            "timeout": timeout,
+            # Over plain HTTP, an empty context saves loading the authorities, and trusts none.
+            "verify": self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        }
+        self._socket_options: dict[str, Any] = {
+            "uri": f"{self.url.copy_with(scheme='wss' if self._tls else 'ws')}/v1/ws",
+            "ssl": self._tls,
+            "compression": None,
+            "open_timeout": timeout,
+            "close_timeout": 1,
+            "max_size": 16 * 2**20,  # A thousand rows with the largest profiles fit several times over.
+        }
+
+    @abstractmethod
+    def send(self, call: Call[Any]) -> object: ...
+
+    @staticmethod
+    def _request(http: httpx.Client | httpx.AsyncClient, call: Call[Any]) -> httpx.Request:
+        if call.body is None:
+            return http.build_request(call.method, call.path, headers=call.headers)
+        headers = {"Content-Type": "application/json", **call.headers}
+        return http.build_request(call.method, call.path, headers=headers, content=encode(call.body))
+
+    top = Method(views.top)
+    player = Method(views.player)
+    friends = Method(views.friends)
+    leaderboard = Method(views.leaderboard)
+    splits = Method(views.splits)
+    get = Method(views.at)
+
+    report = Method(endpoints.report)
+    compare = Method(endpoints.compare)
+    set_profile = Method(endpoints.set_profile)
+    boards = Method(endpoints.boards)
+    page = Method(endpoints.page)
+    replace_match = Method(endpoints.replace_match)
+    void_match = Method(endpoints.void_match)
+    restore_match = Method(endpoints.restore_match)
+    adjust = Method(endpoints.adjust)
+    undo_adjustment = Method(endpoints.undo_adjustment)
+    ban = Method(endpoints.ban)
+    unban = Method(endpoints.unban)
+    erase = Method(endpoints.erase)
+    approve = Method(endpoints.approve)
+    reject = Method(endpoints.reject)
+    freeze = Method(endpoints.freeze)
+    reveal = Method(endpoints.reveal)
+    unfreeze = Method(endpoints.unfreeze)
+    close_period = Method(endpoints.close_period)
+    reopen_period = Method(endpoints.reopen_period)
+    match_history = Method(endpoints.match_history)
+    player_history = Method(endpoints.player_history)
+    recent_matches = Method(endpoints.recent_matches)
+    adjustments = Method(endpoints.adjustments)
+    bans = Method(endpoints.bans)
+    reviews = Method(endpoints.reviews)
+    rejected = Method(endpoints.rejected)
+    changes = Method(endpoints.changes)
+    status = Method(endpoints.status)

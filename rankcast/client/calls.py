@@ -1,0 +1,79 @@
+"""A request and the way to read its answer, without I/O, so that both clients can send it."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote, urlencode
+
+import httpx
+import msgspec
+
+from .errors import RankcastError, Refused
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+@dataclass(frozen=True)
+class Call(Generic[T_co]):
+    method: str
+    path: str
+    read: Callable[[httpx.Response], T_co]
+    body: object = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Error(msgspec.Struct):
+    code: str
+    message: str
+
+
+class _Failure(msgspec.Struct):
+    error: Error
+
+
+def path_of(template: str, *ids: object, **query: object) -> str:
+    """Fills each `{}` with an id as one path segment, and adds the parameters that are not None."""
+    segments = (quote(str(id_), safe=":") for id_ in ids)
+    # A segment of bare dots would be read as a step up the path.
+    path = template.format(*(part if part.strip(".") else part.replace(".", "%2E") for part in segments))
+    parameters = urlencode(given(**query), quote_via=quote)
+    return f"{path}?{parameters}" if parameters else path
+
+
+def given(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+@functools.cache
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape, float_hook=Decimal)
+
+
+def decode(content: bytes | str | msgspec.Raw, shape: Any) -> Any:
+    try:
+        return _decoder(shape).decode(content)
+    except msgspec.DecodeError as error:
+        raise RankcastError(f"The answer is not one of Rankcast's ({error}). Check the server's URL.") from None
+
+
+def refusal(response: httpx.Response) -> Refused:
+    try:
+        error = decode(response.content, _Failure).error
+    except RankcastError:
+        error = Error("http_error", f"The server answered {response.status_code} {response.reason_phrase}.")
+    return Refused(error.code, error.message, response.status_code)
+
+
+def accepted(response: httpx.Response) -> bytes:
+    if not response.is_success:
+        raise refusal(response)
+    return response.content
+
+
+def body_as(shape: type[T]) -> Callable[[httpx.Response], T]:
+    return lambda response: decode(accepted(response), shape)

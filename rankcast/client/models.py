@@ -1,0 +1,230 @@
+"""The API's bodies as types. Points and scores are `Decimal`, digit for digit."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+
+T_co = TypeVar("T_co", covariant=True)
+
+Points = Decimal | int | str
+
+
+class Result(Struct, omit_defaults=True):
+    """One player's points in one match. The profile fields update the player's profile."""
+
+    player_id: str
+    points: Points
+    tie_breakers: dict[str, int] | None = None
+    name: str | None = None
+    avatar: str | None = None
+    country: str | None = None
+    metadata: dict[str, Any] | None = None
+    group: str | None = None
+    team_id: str | None = None
+    team_name: str | None = None
+
+
+class Match(Struct, omit_defaults=True):
+    match_id: str
+    results: list[Result]
+    board: str | None = None
+    season: str | None = None
+    occurred_at: datetime | None = None
+
+
+class Row(Struct, omit_defaults=True):
+    rank: int
+    player_id: str
+    name: str
+    score: Decimal
+    tie_breakers: list[int] = []
+    avatar: str | None = None
+    country: str | None = None
+    metadata: dict[str, Any] | None = None
+    group: str | None = None
+    team_id: str | None = None
+
+
+class PlayerView(Row, kw_only=True):
+    """A player's row, with their neighbours in rank order."""
+
+    players: int
+    top_percent: Decimal
+    exact: bool
+    above: list[Row]
+    below: list[Row]
+    rank_error: int = 0
+
+
+class Page(Struct):
+    """A stretch of a leaderboard. `next` is the path of the following one."""
+
+    rows: list[Row]
+    status: str
+    next: str | None
+
+
+class Receipt(Struct):
+    """The results are durable. `ranked` is true if they were waited for, and ranked in time."""
+
+    accepted: int
+    standings: list[Row] = []
+    ranked: bool = False
+
+
+class Leaderboard(Struct):
+    leaderboard: str
+    title: str
+    players: int
+    status: str
+    starts_at: datetime | None = None
+    ends_at: datetime | None = None
+    revealed: int | None = None
+
+
+class Period(Struct):
+    period: str
+    window: str
+    status: str
+
+
+class Board(Struct):
+    board: str
+    title: str
+    windows: list[str]
+    season: str | None
+    timezone: str
+    scoring: str
+    order: str
+    decimals: int
+    tie_breakers: list[str]
+    ties: str
+    split_by: list[str]
+    min_points: Decimal
+    max_points: Decimal
+    delay: float
+    private: bool
+    frozen: bool
+    current: dict[str, str]
+    periods: list[Period]
+    max_total: Decimal | None = None
+    review_above: Decimal | None = None
+    approximate_beyond: int | None = None
+    teams_of: str | None = None
+
+
+class Update(Struct, Generic[T_co], frozen=True):
+    """A whole snapshot of a view. `status` is live, updating, frozen or final; or reconnecting, with the last data."""
+
+    path: str
+    leaderboard: str
+    status: str
+    data: T_co
+
+
+class Difference(Struct):
+    match_id: str
+    player_id: str
+    message: str
+    counted: dict[str, Any] | None = None
+
+
+class Comparison(Struct):
+    """The reported results that are not what counts, and how many results count in each match."""
+
+    differences: list[Difference]
+    counted: dict[str, int]
+
+
+class Entry(Struct):
+    """A result as the ledger has it."""
+
+    match_id: str
+    player_id: str
+    points: Decimal
+    occurred_at: datetime
+    received_at: datetime
+    status: str
+    season: str | None = None
+    tie_breakers: dict[str, int] = {}
+    name: str | None = None
+    avatar: str | None = None
+    country: str | None = None
+    metadata: dict[str, Any] | None = None
+    group: str | None = None
+    team_id: str | None = None
+    team_name: str | None = None
+
+
+class Review(Entry, kw_only=True):
+    id: str | int
+    board: str
+
+
+class Change(Struct):
+    """An operator's change, from the audit trail."""
+
+    change: int
+    at: datetime
+    action: str
+    board: str | None = None
+    target: str | None = None
+    reason: str | None = None
+
+
+class ChangeReceipt(Struct):
+    """The change is durable. `ranked` is true if it was waited for, and ranked in time."""
+
+    change: int
+    ranked: bool = False
+
+
+class MatchHistory(Struct):
+    match_id: str
+    status: str
+    results: list[Entry]
+    changes: list[Change]
+
+
+class PlayerHistory(Struct):
+    player_id: str
+    results: list[Entry]
+    changes: list[Change]
+
+
+class MatchSummary(Struct):
+    match_id: str
+    received_at: datetime
+    results: int
+    status: str
+
+
+class Adjustment(Struct):
+    adjustment_id: str
+    player_id: str
+    points: Decimal
+    undone: bool
+    season: str | None = None
+    reason: str | None = None
+
+
+class Ban(Struct):
+    player_id: str
+
+
+class Rejection(Struct):
+    at: datetime
+    reason: str
+    board: str | None = None
+    match_id: str | None = None
+    player_id: str | None = None
+    record: Any = None
+
+
+class Status(Struct):
+    connections: int
+    subscriptions: int
+    gateways: int
+    lag: dict[str, float | None]
