@@ -1,0 +1,65 @@
+"""The calendar: which period a time falls in, and when a period starts and ends. Times are Unix milliseconds."""
+
+import re
+import time
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal, get_args
+from zoneinfo import ZoneInfo
+
+Window = Literal["monthly", "weekly", "daily", "all-time", "named"]
+WINDOWS: tuple[Window, ...] = get_args(Window)
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+DAY = timedelta(days=1)
+SHAPES = {"monthly": r"\d{4}-\d\d", "weekly": r"\d{4}-W\d\d", "daily": r"\d{4}-\d\d-\d\d"}
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def to_ms(moment: datetime) -> int:
+    return (moment - EPOCH) // MILLISECOND
+
+
+def to_rfc3339(ms: int) -> str:
+    moment = EPOCH + ms * MILLISECOND
+    return moment.isoformat(timespec="milliseconds" if ms % 1000 else "seconds").replace("+00:00", "Z")
+
+
+THE_START = to_ms(datetime.min.replace(tzinfo=UTC))  # before every time that a report may carry
+
+
+def midnight(day: date, zone: ZoneInfo) -> int:
+    return to_ms(datetime(day.year, day.month, day.day, tzinfo=zone))
+
+
+def day_at(ms: int, zone: ZoneInfo) -> date:
+    day = (EPOCH + ms * MILLISECOND).astimezone(zone).date()
+    # A clock that is set back just after midnight does not bring yesterday back.
+    return day + DAY if ms >= midnight(day + DAY, zone) else day
+
+
+def period_of(window: Window, day: date) -> str:
+    """The period of a window other than `named`."""
+    if window == "monthly":
+        return day.isoformat()[:7]
+    if window == "weekly":
+        year, week, _ = day.isocalendar()
+        return f"{year:04}-W{week:02}"
+    return day.isoformat() if window == "daily" else "all-time"
+
+
+def has_shape(window: Window, period: str) -> bool:
+    return window in SHAPES and re.fullmatch(SHAPES[window], period, re.ASCII) is not None
+
+
+def bounds(window: Window, period: str, zone: ZoneInfo) -> tuple[int, int]:
+    """A calendar period's start, and the next one's. Raises ValueError or OverflowError if there is no such period."""
+    first = date.fromisoformat(f"{period}-01" if window == "monthly" else period)
+    if window == "monthly":
+        after = (first + 31 * DAY).replace(day=1)
+    else:
+        after = first + (7 * DAY if window == "weekly" else DAY)
+    return midnight(first, zone), midnight(after, zone)

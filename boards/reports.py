@@ -1,0 +1,110 @@
+"""What callers send. The same types validate requests and describe them in the OpenAPI document."""
+
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, UnsetType
+
+from boards.errors import Refusal
+
+T = TypeVar("T")
+
+MAX_REQUEST_BYTES = 1 << 20
+MAX_RESULTS = 10_000
+
+Id = str | int
+Time = Annotated[datetime, Meta(tz=True)]
+NO_METADATA = Raw(b"null")
+
+
+class Input(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class MatchResult(Input, kw_only=True, gc=False):
+    """One player's points in a match. The profile fields that are given update the player's profile."""
+
+    player_id: Id
+    points: int | Decimal
+    tie_breakers: dict[str, int] | None = None
+    name: str | None = None
+    avatar: str | None = None
+    country: str | None = None
+    metadata: Raw = NO_METADATA
+    group: Id | None = None
+    team_id: Id | None = None
+    team_name: str | None = None
+
+
+Results = Annotated[list[MatchResult], Meta(min_length=1)]
+
+
+class Match(Input, kw_only=True):
+    match_id: Id
+    results: Results
+    board: str | None = None
+    season: Id | None = None
+    occurred_at: Time | None = None
+
+
+class ProfileUpdate(Input, kw_only=True):
+    """A field that is left out stays as it is; null clears it."""
+
+    name: str | UnsetType | None = UNSET
+    avatar: str | UnsetType | None = UNSET
+    country: str | UnsetType | None = UNSET
+    metadata: Raw = Raw()
+
+
+class Reasoned(Input, kw_only=True):
+    reason: str | None = None
+
+
+class Replacement(Reasoned, kw_only=True):
+    """Without `results`, restores a voided match."""
+
+    results: Results | None = None
+    season: Id | None = None
+    occurred_at: Time | None = None
+    match_id: Id | None = None  # these two may repeat the path, so that a report's body serves as it is
+    board: str | None = None
+
+
+class NewAdjustment(Reasoned, kw_only=True):
+    adjustment_id: Id
+    player_id: Id
+    points: int | Decimal
+    season: Id | None = None
+    occurred_at: Time | None = None
+
+
+class RevealCount(Reasoned, kw_only=True):
+    count: Annotated[int, Meta(ge=1, le=1000)]
+
+
+Report = Match | list[Match]
+_decoder = cache(msgspec.json.Decoder)
+
+
+def parse(body: bytes, shape: type[T]) -> T:
+    decoder: msgspec.json.Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
+    try:
+        return decoder.decode(body)
+    except msgspec.ValidationError as error:
+        raise Refusal("invalid_field", str(error)[-300:].replace("`$.", "`").replace("`$[", "`[")) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refusal("invalid_json", f"send one JSON value in UTF-8: {error}") from None
+    except RecursionError:
+        raise Refusal("too_large", "the JSON is nested too deeply") from None
+
+
+def parse_report(body: bytes) -> list[Match]:
+    shape: Any = Report
+    report: Report = parse(body, shape)
+    matches = report if isinstance(report, list) else [report]
+    if sum(len(match.results) for match in matches) > MAX_RESULTS:
+        raise Refusal("too_large", f"results: a request takes up to {MAX_RESULTS:,}; send several requests")
+    return matches
