@@ -1,0 +1,146 @@
+"""An embedded PostgreSQL, for the ledger."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from rankcast.runtime.process import Account, Child, StartError, is_alive, run_as
+from rankcast.runtime.programs import find_program
+
+USER = "rankcast"
+PID_FILE = "postmaster.pid"
+SOCKET = ".s.PGSQL.5432"
+
+SETTINGS = """
+# Rankcast. Only the owner of this folder can reach the socket in it.
+listen_addresses = ''
+unix_socket_directories = '.'
+timezone = 'UTC'
+# The ledger writes large batches without pause: spread the checkpoints, and keep the indexes in memory.
+shared_buffers = 512MB
+max_wal_size = 4GB
+checkpoint_timeout = 15min
+maintenance_work_mem = 256MB
+work_mem = 32MB
+random_page_cost = 1.1
+jit = off
+log_checkpoints = off
+"""
+
+
+def postgres_url(socket_folder: Path, database: str = "postgres") -> str:
+    return f"postgresql://{USER}@/{database}?host={socket_folder}&port=5432"
+
+
+@contextmanager
+def postgres_server(folder: Path, env: Mapping[str, str]) -> Iterator[Child]:
+    """A server with its files and its socket in `folder`, which is initialised on first use."""
+    account = _account(folder)
+    if folder.exists():
+        major = int((folder / "PG_VERSION").read_text())  # no other major version can open these files
+        program = find_program("postgres", [major], f"postgresql {major}.*", account)
+        _hand_over(folder, account)
+        _disown_stale_locks(folder)
+    else:
+        program = find_program("postgres", range(14, 100), "postgresql >=17", account)
+        _initialise(folder, program.with_name("initdb"), account, env)
+    with _reachable(folder, account) as (path, descriptors):
+        yield Child(
+            "PostgreSQL",
+            [program, "-D", path],
+            env=env,
+            cwd=Path("/"),
+            log=folder.with_suffix(".log"),
+            account=account,
+            pass_fds=descriptors,
+            stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave
+            grace_s=120,
+            ready=lambda pid: _is_ready(folder, pid),
+        )
+
+
+def _account(folder: Path) -> Account | None:
+    """PostgreSQL refuses to run as root, so root runs it as the owner of its files, or else as `nobody`."""
+    if os.geteuid() != 0:
+        return None
+    if folder.exists() and (status := folder.stat()).st_uid != 0:
+        return Account(status.st_uid, status.st_gid)
+    nobody = pwd.getpwnam("nobody")
+    return Account(nobody.pw_uid, nobody.pw_gid)
+
+
+def _hand_over(folder: Path, account: Account | None) -> None:
+    """Put right the owner and the mode of a folder that is new, or was copied from a backup."""
+    if account and folder.stat().st_uid != account.uid:
+        for path in (*folder.rglob("*"), folder):
+            os.chown(path, *account, follow_symlinks=False)
+    folder.chmod(0o700)
+
+
+@contextmanager
+def _reachable(folder: Path, account: Account | None) -> Iterator[tuple[Path, list[int]]]:
+    """A path to the folder for that account, and the descriptors that it must inherit.
+
+    The folders above may be closed to it, as /root is. An open descriptor leads past them without opening them up.
+    """
+    descriptors = Path("/proc/self/fd")
+    if account is None or not descriptors.exists():
+        yield folder, []
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptors / str(descriptor), [descriptor]
+    finally:
+        os.close(descriptor)
+
+
+def _initialise(folder: Path, initdb: Path, account: Account | None, env: Mapping[str, str]) -> None:
+    draft = folder.with_suffix(".new")  # renamed when whole, so that an interrupted first start leaves no half
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(exist_ok=True)
+    _hand_over(draft, account)
+    with _reachable(draft, account) as (path, descriptors):
+        done = subprocess.run(
+            [initdb, "-D", path, "--username", USER, "--auth", "trust", "--encoding", "UTF8", "--locale", "C"],
+            env=env,
+            cwd="/",
+            pass_fds=descriptors,
+            capture_output=True,
+            text=True,
+            **run_as(account),
+        )
+    if done.returncode != 0:
+        raise StartError(f"PostgreSQL could not make its files in {folder}: {done.stderr.strip()}")
+    with (draft / "postgresql.conf").open("a") as file:
+        file.write(SETTINGS)
+    draft.rename(folder)
+
+
+def _disown_stale_locks(folder: Path) -> None:
+    """PostgreSQL will not start while the process id in a lock file is in use, if only by a zombie or a stranger.
+
+    It does accept its parent's id. Deleting the file instead would skip its check for backends that are still alive.
+    """
+    for lock in (folder / PID_FILE, folder / f"{SOCKET}.lock"):
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):
+            pid, _, rest = lock.read_text().partition("\n")
+            if not pid:
+                lock.unlink()
+            elif not is_alive(holder := psutil.Process(abs(int(pid)))) or holder.name() != "postgres":
+                lock.write_text(f"{os.getpid()}\n{rest}")
+
+
+def _is_ready(folder: Path, pid: int) -> bool:
+    """The test that `pg_ctl` makes: the lock file begins with the server's id and ends with its state."""
+    try:
+        words = (folder / PID_FILE).read_text().split()
+    except FileNotFoundError:
+        return False
+    return words[:1] == [str(pid)] and words[-1] == "ready"

@@ -1,0 +1,65 @@
+"""An embedded Redis: for the rankings, or for the score log."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from rankcast.runtime.local import write_private
+from rankcast.runtime.process import Child
+from rankcast.runtime.programs import find_program
+
+SOCKET = "redis.sock"
+
+RANKINGS_SETTINGS = """\
+# Rankings can be rebuilt from the ledger, so a snapshot only shortens a restart, and a failed one stops nothing.
+save 900 1
+stop-writes-on-bgsave-error no
+maxmemory-policy noeviction
+lazyfree-lazy-user-del yes
+loglevel warning
+"""
+
+STREAM_SETTINGS = """\
+# A report is on disk before it is answered. When the log is full, reports get 503.
+appendonly yes
+appendfsync always
+save ""
+maxmemory 1gb
+maxmemory-policy noeviction
+loglevel warning
+"""
+
+
+def redis_program() -> Path:
+    return find_program("redis-server", range(7, 100), "redis-server >=8")
+
+
+def redis_server(name: str, folder: Path, settings: str, socket: Path, env: Mapping[str, str]) -> Child:
+    """A server with its files in `folder`. The settings are written once, so that an operator can edit them.
+
+    `socket` is the path by which clients reach the socket in that folder.
+    """
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if not (folder / "redis.conf").exists():
+        write_private(folder / "redis.conf", settings)
+    return Child(
+        name,
+        [redis_program(), "redis.conf", "--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600"],
+        env=env,
+        cwd=folder,
+        log=folder.with_suffix(".log"),
+        grace_s=120,  # it writes a snapshot as it stops
+        ready=lambda pid: answers(f"unix://{socket}"),
+    )
+
+
+def answers(url: str) -> bool:
+    """False also while the server is loading its data."""
+    try:
+        with redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), socket_timeout=1) as client:
+            return bool(client.ping())
+    except redis.RedisError:
+        return False
