@@ -34,10 +34,10 @@ def program():
 
     def find(*names):
         search = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
-        for name in names:
-            if path := shutil.which(name, path=search):
-                return path
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{names[0]} is not on PATH")
+        found = [path for name in names if (path := shutil.which(name, path=search))]
+        if not found:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{names[0]} is not on PATH")
+        return found[0]
 
     return find
 

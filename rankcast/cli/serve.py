@@ -1,0 +1,79 @@
+"""`rankcast serve`."""
+
+import json
+import logging
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from boards.amounts import to_text
+from boards.board import Boards
+from boards.config import load_boards
+from boards.errors import ConfigError
+from rankcast.cli.options import config_option, data_dir_option, listen_options
+from rankcast.cli.remote import WrongInput
+from rankcast.runtime.local import KEY_FILES, data_folder
+from rankcast.runtime.process import StartError
+from rankcast.runtime.service import Listening, running_service
+from rankcast.runtime.supervisor import exit_on_signals
+
+
+@click.command()
+@config_option
+@data_dir_option
+@listen_options
+def serve(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
+    """Run every role, with an embedded server for each store that has no URL."""
+    folder, listening = data_folder(config, data_dir), Listening(**flags)
+    with supervising():
+        boards = load_boards(config)
+        with running_service(config, folder, listening) as supervisor:
+            click.echo(introduction(boards, folder, listening))
+            supervisor.run()
+
+
+@contextmanager
+def supervising() -> Iterator[None]:
+    """Signals end the command cleanly, and a failure to start ends it with its message."""
+    logging.basicConfig(level="INFO")
+    exit_on_signals()
+    try:
+        yield
+    except ConfigError as error:
+        raise WrongInput(str(error)) from None
+    except StartError as error:
+        raise (WrongInput if error.status == WrongInput.exit_code else click.ClickException)(str(error)) from None
+
+
+def introduction(boards: Boards, folder: Path, listening: Listening) -> str:
+    url = listening.url()
+    lines = [f"Rankcast is ready at {url}/ with its console at {url}/console", "", f"  {'Data':<14}{folder}"]
+    for variable, name in KEY_FILES.items():
+        label = variable.removeprefix("RANKCAST_").replace("_", " ").capitalize()
+        lines.append(f"  {label:<14}{f'from {variable}' if os.environ.get(variable) else folder / name}")
+    return "\n".join([*lines, "", "Report a result:", "", f"  {example_report(boards, folder, listening)}", ""])
+
+
+def example_report(boards: Boards, folder: Path, listening: Listening) -> str:
+    """A command that these boards accept. The shell fills in the key, so that it is never printed."""
+    board = next(board for board in boards.values() if not board.teams_of)
+    lowest, highest = board.point_range
+    points = to_text(max(lowest, min(30 * 10**board.decimals, highest, board.review_limit)), board.decimals)
+    result = f'{{"player_id": "p_42", "name": "Ada", "points": {points}}}'
+    body = f'{{"board": {json.dumps(board.name)}, "match_id": "example", "results": [{result}]}}'
+    key = f"$(cat {shlex.quote(str(folder / KEY_FILES['RANKCAST_REPORT_KEY']))})"
+    if os.environ.get("RANKCAST_REPORT_KEY"):
+        key = "${RANKCAST_REPORT_KEY%%,*}"
+    words = ["curl", shlex.quote(f"{listening.url(listening.report_port)}/v1/scores?wait=true")]
+    if listening.tls_cert:
+        words.append("--insecure")  # the certificate is for the public name, and this address is local
+    if listening.client_ca:
+        words.append("--cert CLIENT.pem --key CLIENT.key")
+    return " ".join(
+        [*words, f'-H "Authorization: Bearer {key}"', "-H 'Content-Type: application/json'", f"-d '{body}'"]
+    )
