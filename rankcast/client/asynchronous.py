@@ -36,7 +36,7 @@ class AsyncClient(BaseClient):
 
     async def send(self, call: Call[T]) -> T:
         request = self._request(self._http, call)
-        retries = Retries(self.url, self._retry_for)
+        retries = Retries(self.url, self.retry_for)
         while True:
             try:
                 response = await self._http.send(request)
@@ -54,7 +54,7 @@ class AsyncClient(BaseClient):
             path = page.next
 
     async def subscribe(self, *watched: views.View[T]) -> AsyncGenerator[Update[T], None]:
-        subscriptions = Subscriptions(watched, self.url, self._key, self._retry_for)
+        subscriptions = Subscriptions(watched, self.url, self._key, self.retry_for)
         while True:
             try:
                 async with connect(**self._socket_options) as socket:

@@ -79,7 +79,7 @@ class BaseClient(ABC):
                 self._tls.load_cert_chain(cert, cert_key)
         elif ca or cert:
             raise ValueError("A certificate was given, so the server's URL must start with https://.")
-        self._retry_for = retry_for
+        self.retry_for = retry_for
         self._http_options: dict[str, Any] = {
             "base_url": self.url,
             "headers": {"Authorization": f"Bearer {self._key}"} if self._key else {},

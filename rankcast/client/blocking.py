@@ -36,7 +36,7 @@ class Client(BaseClient):
 
     def send(self, call: Call[T]) -> T:
         request = self._request(self._http, call)
-        retries = Retries(self.url, self._retry_for)
+        retries = Retries(self.url, self.retry_for)
         while True:
             try:
                 response = self._http.send(request)
@@ -56,7 +56,7 @@ class Client(BaseClient):
 
     def subscribe(self, *watched: views.View[T]) -> Generator[Update[T], None, None]:
         """Each view at once, then whenever it changes. Reconnects and resubscribes by itself."""
-        subscriptions = Subscriptions(watched, self.url, self._key, self._retry_for)
+        subscriptions = Subscriptions(watched, self.url, self._key, self.retry_for)
         while True:
             try:
                 with connect(**self._socket_options) as socket:

@@ -132,10 +132,9 @@ class Difference(Struct):
 
 
 class Comparison(Struct):
-    """The reported results that are not what counts, and how many results count in each match."""
-
-    differences: list[Difference]
-    counted: dict[str, int]
+    differences: list[Difference]  # the given results that are not what counts
+    counted: dict[str, int]  # how many results count in each match
+    unseen: list[str]  # the matches with a given result that was never reported
 
 
 class Entry(Struct):

@@ -1,0 +1,57 @@
+"""`rankcast import`"""
+
+from collections.abc import Iterable
+
+import click
+
+from rankcast.cli.remote import pass_client, printable
+from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
+from rankcast.client import Client
+from rankcast.files.problems import Problem
+from rankcast.files.upload import Upload
+
+
+@click.command("import")
+@pass_client
+@pass_file
+@click.option("--replace", is_flag=True, help="Correct the matches that differ from what was counted (admin key).")
+def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> None:
+    """Report a CSV, JSON Lines or xlsx file of results, and wait until they are ranked.
+
+    Running it again changes nothing. Rows that differ from what was counted are listed, and the exit status is 1.
+    """
+    spool = file.spool
+    upload = Upload(client, spool, file.board.name)
+    whole = spool.count()
+    with steps.step("Comparing", whole.results) as progress:
+        differing = _tell_all(steps, upload.compare(progress))
+    if replace:
+        wrong = spool.count("wrong")
+        with steps.step("Correcting", wrong.results) as progress:
+            failed = _tell_all(steps, upload.replace(progress, printable(f"import --replace {file.path.name}")))
+        click.echo(f"Corrected {counted(wrong.matches - failed, 'match')}.")
+    new = spool.count("unseen")
+    with steps.step("Reporting", new.results) as progress:
+        upload.report(progress)
+    if new != whole:
+        upload.settle()
+    if not replace:
+        _tell_all(steps, upload.surplus())
+    first, last = min(file.leaderboards), max(file.leaderboards)
+    places = first if first == last else f"{first} to {last}"
+    summary = f"{counted(whole.results, 'result')} in {counted(whole.matches, 'match')} on {places}"
+    click.echo(printable(f"{summary}: {counted(new.matches, 'match')} with new results."))
+    if replace and failed:
+        raise click.ClickException(f"{counted(failed, 'match')} could not be corrected.")
+    if differing and not replace:
+        raise click.ClickException(
+            f"What was counted stands for {counted(differing, 'row')}. To correct it, pass --replace."
+        )
+
+
+def _tell_all(steps: Steps, problems: Iterable[Problem]) -> int:
+    count = 0
+    for problem in problems:
+        steps.tell(problem)
+        count += 1
+    return count

@@ -1,0 +1,1 @@
+"""Reading result files: from cells, to checked matches, to requests."""

@@ -1,0 +1,112 @@
+"""Bringing a server in line with a checked file."""
+
+import functools
+import time
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from boards.reports import Match
+from boards.text import quoted
+from rankcast.client import Client, RankcastError, Refused
+from rankcast.client.calls import encode
+
+from .problems import Problem
+from .spool import Mark, Part, Spool, chunks, reports
+
+Progress = Callable[[int], None]
+
+STATUS_POLL_S = 0.25
+
+
+class Upload:
+    def __init__(self, client: Client, spool: Spool, board: str) -> None:
+        self._client = client
+        self._spool = spool
+        self._board = board
+        self._lines_of = functools.lru_cache(maxsize=1)(spool.lines_of)
+
+    def compare(self, progress: Progress, mark: Mark | None = None) -> Iterator[Problem]:
+        """Gives the rows that differ from what counts. Marks the matches to report, and those to correct."""
+        for chunk in chunks(self._spool.parts(mark)):
+            comparison = self._client.compare(reports(chunk))
+            unseen = set(comparison.unseen)
+            # A match that counts already and now has other players is to be corrected too, though no row differs.
+            wrong = {
+                match_id
+                for match_id, counted in comparison.counted.items()
+                if counted and (match_id in unseen or counted > self._spool.size_of(match_id))
+            }
+            self._spool.mark("unseen", unseen)
+            self._spool.mark("wrong", wrong | {difference.match_id for difference in comparison.differences})
+            for each in comparison.differences:
+                row = f"{quoted(each.player_id)} in match {quoted(each.match_id)}"
+                yield Problem(self._lines_of(each.match_id).get(each.player_id), f"{row}: {each.message}")
+            progress(_size(chunk))
+
+    def surplus(self) -> Iterator[Problem]:
+        """The matches in which results count that the file does not have."""
+        firsts = (self._spool.parts_of(match_id)[0] for match_id in self._spool.match_ids("wrong"))
+        for chunk in chunks(firsts):
+            for match_id, counted in self._client.compare(reports(chunk)).counted.items():
+                if counted > (size := self._spool.size_of(match_id)):
+                    message = f"{counted} results count in match {quoted(match_id)}, and the file has {size}"
+                    yield Problem(min(self._lines_of(match_id).values()), message)
+
+    def report(self, progress: Progress) -> None:
+        """Sends a chunk only when the one before is ranked, so live reports never queue behind more than one."""
+        for chunk in chunks(self._spool.parts("unseen")):
+            self.send(chunk)
+            progress(_size(chunk))
+
+    def send(self, chunk: list[Part]) -> None:
+        self._until(lambda: self._client.report(reports(chunk), wait=True, standings=False).ranked)
+
+    def replace(self, progress: Progress, reason: str) -> Iterator[Problem]:
+        """Corrects each wrong match with all of the file's rows for it. Gives those that could not be corrected."""
+        for match_id in self._spool.match_ids("wrong"):
+            parts = self._spool.parts_of(match_id)
+            self._spool.unmark("unseen", match_id)
+            if cause := self._replace([msgspec.json.decode(part.report, type=Match) for part in parts], reason):
+                line = min(self._lines_of(match_id).values())
+                yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")
+            progress(_size(parts))
+
+    def _replace(self, parts: list[Match], reason: str) -> str | None:
+        if len({(part.season, part.occurred_at) for part in parts}) > 1:
+            return "its rows must all have one season and one occurred_at"
+        first = parts[0]
+        try:
+            receipt = self._client.replace_match(
+                self._board,
+                str(first.match_id),
+                [msgspec.Raw(encode(result)) for part in parts for result in part.results],
+                season=None if first.season is None else str(first.season),
+                occurred_at=first.occurred_at,
+                reason=reason,
+                wait=True,
+            )
+        except Refused as error:
+            if error.code in ("too_large", "period_closed", "conflict"):
+                return error.message
+            raise
+        if not receipt.ranked:
+            self.settle()
+        return None
+
+    def settle(self) -> None:
+        """Waits for results that were logged earlier, as by an import that was cut short, to be ranked."""
+        self._until(lambda: self._client.leaderboard(self._board).status != "updating")
+
+    def _until(self, ranked: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + self._client.retry_for
+        while not ranked():
+            if time.monotonic() > deadline:
+                raise RankcastError(
+                    "Results are stored but not being ranked. Check the apply worker, then run this again."
+                )
+            time.sleep(STATUS_POLL_S)
+
+
+def _size(parts: list[Part]) -> int:
+    return sum(part.size for part in parts)

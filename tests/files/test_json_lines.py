@@ -1,0 +1,49 @@
+from decimal import Decimal
+
+import pytest
+
+from rankcast.files.problems import BadFile
+
+
+def test_a_line_is_a_row_or_a_whole_match_and_its_numbers_are_exact(read):
+    rows = read(
+        '{"match_id": 1, "Player ID": "007", "points": 9007199254740993.1, "wins": 2, "name": null, "car": 4}\n'
+        "\n"
+        '{"board": "cup", "match_id": "m", "season": "s", "results": [{"player_id": 8, "points": "0.3",'
+        ' "tie_breakers": {"wins": 1}, "metadata": {"a": [0.10]}}]}\n',
+        "results.JSONL",
+        rules={"decimals": 1, "max_points": 10**17, "tie_breakers": ["wins"]},
+    )
+    assert rows == [
+        {"match_id": "1", "player_id": "007", "points": Decimal("9007199254740993.1"), "tie_breakers": {"wins": 2}},
+        {
+            "match_id": "m",
+            "season": "s",
+            "player_id": "8",
+            "points": Decimal("0.3"),
+            "tie_breakers": {"wins": 1},
+            "metadata": {"a": [Decimal("0.10")]},
+        },
+    ]
+    assert rows.notes == ["ignoring the columns car"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"match_id": "m",', "one whole object on each line"),
+        ("[1]", "not an object"),
+        ("[" * 100_000, "one whole object on each line"),
+        ('{"match_id": "m", "results": []}', "results must be a list of one or more objects"),
+        ('{"match_id": "m", "player_id": "b"}', "points is missing"),
+        ('{"match_id": "m", "player_id": "b", "points": true}', "is not a number"),
+        ('{"match_id": "m", "player_id": "b", "points": 1e999999}', "too large"),
+        ('{"match_id": "m", "player_id": ["b"], "points": 1}', "is not text"),
+        ('{"match_id": "m", "player_id": "b", "points": 1, "tie_breakers": {"x": 1}}', '"x" is unknown'),
+        ('{"board": "other", "match_id": "m", "results": [{"player_id": "b", "points": 1}]}', "is not cup"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_line_is_named(read, line, message):
+    with pytest.raises(BadFile, match=f"line 2: .*{message}"):
+        read('{"match_id": "m", "player_id": "a", "points": 1}\n' + line, "results.jsonl")

@@ -1,0 +1,67 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+import xlsxwriter
+
+from rankcast.files.problems import BadFile
+
+HEADER = ["Match ID", "Player ID", "Points", "Occurred at"]
+
+
+@pytest.fixture
+def book(tmp_path):
+    return xlsxwriter.Workbook(tmp_path / "results.xlsx", {"default_date_format": "dd/mm/yyyy"})
+
+
+def add(book, name, rows, top=0, left=0):
+    sheet = book.add_worksheet(name)
+    for index, row in enumerate([HEADER, *rows]):
+        sheet.write_row(top + index, left, row)
+    return sheet
+
+
+def test_cells_are_read_as_the_sheet_shows_them(read, book):
+    book.add_worksheet("Notes").write(0, 0, "Read me")
+    book.add_worksheet("Empty")
+    add(book, "Draft", [["x", "x", 1]]).hide()
+    evening = datetime.fromisoformat("2024-02-01T18:30")
+    add(book, "Results", [[1, "007", 0.1 + 0.2, evening], [], [date(2024, 2, 2), 12, "2,5", date(2024, 2, 2)]])
+    book.close()
+    rows = read(book.filename, rules={"decimals": 1, "timezone": "Europe/Paris"})
+    assert rows == [
+        {"match_id": "1", "player_id": "007", "points": Decimal("0.3"), "occurred_at": "2024-02-01T17:30:00Z"},
+        {"match_id": "2024-02-02", "player_id": "12", "points": Decimal("2.5"), "occurred_at": "2024-02-01T23:00:00Z"},
+    ]
+    assert rows.notes == ["reading times without a zone in the board's, Europe/Paris"]
+
+
+def test_a_merged_cell_stands_on_each_of_its_rows(read, book):
+    sheet = add(book, "Results", [[None, "a", 1], [None, "b", 2], ["semi", "c", 3]], top=2, left=1)
+    sheet.merge_range(3, 1, 4, 1, "final")
+    book.close()
+    assert read(book.filename).column("match_id") == ["final", "final", "semi"]
+
+
+def test_several_sheets_of_results_need_a_choice(read, book):
+    add(book, "Day 1", [["m1", "a", 1]])
+    add(book, "Day 2", [["m2", "a", 1]])
+    book.close()
+    assert read(book.filename, sheet="Day 2").column("match_id") == ["m2"]
+    with pytest.raises(BadFile, match=r"Day 1.*Day 2.*--sheet"):
+        read(book.filename)
+    with pytest.raises(BadFile, match="no sheet is named 'Day 3'"):
+        read(book.filename, sheet="Day 3")
+
+
+def test_cells_that_the_spreadsheet_has_spoilt_are_refused_by_row_number(read, book):
+    sheet = add(book, "Results", [["m", 76561198000000001, 1], ["m", date(2024, 3, 4), 1], ["m", "c"]], top=3, left=2)
+    sheet.write_formula(6, 4, "=1/0", value="#DIV/0!")
+    book.close()
+    with pytest.raises(BadFile, match=r'line 5: .*15 digits.*\nline 6: .*not text.*\nline 7: points "#DIV/0!"'):
+        read(book.filename)
+
+
+def test_a_file_that_is_no_spreadsheet_is_refused(read):
+    with pytest.raises(BadFile, match="cannot be opened"):
+        read("match_id,player_id,points\n", "results.xlsx")
