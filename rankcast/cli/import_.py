@@ -40,7 +40,8 @@ def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> N
     first, last = min(file.leaderboards), max(file.leaderboards)
     places = first if first == last else f"{first} to {last}"
     summary = f"{counted(whole.results, 'result')} in {counted(whole.matches, 'match')} on {places}"
-    click.echo(printable(f"{summary}: {counted(new.matches, 'match')} with new results."))
+    news = "all new" if new == whole else f"{new.matches:,} new" if new.matches else "nothing new"
+    click.echo(printable(f"{summary}: {news}."))
     if replace and failed:
         raise click.ClickException(f"{counted(failed, 'match')} could not be corrected.")
     if differing and not replace:

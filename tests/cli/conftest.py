@@ -1,0 +1,59 @@
+import secrets
+
+import pytest
+
+from rankcast.client import Client
+from tests.harness import Stack
+
+CONFIG = """
+[boards.cup]
+windows = ["named"]
+decimals = 1
+tie_breakers = ["-faults"]
+split_by = ["group"]
+
+[boards.teams]
+teams_of = "cup"
+
+[boards.monthly]
+
+[boards.capped]
+windows = ["all-time"]
+max_total = 100
+review_above = 90
+"""
+
+
+@pytest.fixture(scope="package")
+def stack():
+    with Stack(CONFIG) as stack:
+        yield stack
+
+
+@pytest.fixture
+def admin(stack):
+    with Client(stack.url, stack.admin_key) as client:
+        yield client
+
+
+@pytest.fixture
+def season():
+    """A leaderboard of the test's own. It also goes into match ids, which are shared by all seasons."""
+    return f"s{secrets.token_hex(4)}"
+
+
+@pytest.fixture
+def results(tmp_path, season):
+    """Writes rows to a CSV file. Each row's match id gets the season in front."""
+
+    def write(*rows, header="match_id,player_id,points"):
+        path = tmp_path / "results.csv"
+        path.write_text("\n".join([header, *(f"{season}-{row}" for row in rows)]), "utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def scores(admin, season):
+    return lambda: {row.player_id: row.score for page in admin.pages(f"cup:{season}") for row in page.rows}

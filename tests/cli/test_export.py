@@ -1,0 +1,47 @@
+import csv
+import io
+import json
+from decimal import Decimal
+
+from rankcast.client import Match, Result
+
+
+def test_every_page_is_written_in_order_in_both_formats(stack, admin, season):
+    points = {f"p{n:04}": Decimal(n % 700) / 10 for n in range(2000)}
+    admin.report(Match(season, [Result(*each) for each in points.items()], season=season), wait=True)
+    ranked = sorted(points.items(), key=lambda each: (-each[1], each[0]))
+    expected = [(rank, *each) for rank, each in enumerate(ranked, 1)]
+    as_csv = csv.DictReader(io.StringIO(stack.cli("export", f"cup:{season}", check=True).stdout))
+    as_json = json.loads(
+        stack.cli("export", f"cup:{season}", "--format", "json", check=True).stdout, parse_float=Decimal
+    )
+    for rows in (as_csv, as_json):
+        assert [(int(row["rank"]), row["player_id"], Decimal(row["score"])) for row in rows] == expected
+
+
+def test_a_split_is_written_as_the_server_writes_it_with_formulas_disarmed(stack, admin, season):
+    results = [
+        Result(
+            f"{season}-a", "2.5", {"faults": 3}, name="=1+1", country="FR", group="A", metadata={"kd": Decimal("1.10")}
+        ),
+        Result(f"{season}-b", 1, name='Zoë, "Z"', group="A"),
+        Result(f"{season}-c", 9, group="B"),
+    ]
+    admin.report(Match(season, results, season=season), wait=True)
+    written = stack.cli("export", f"cup:{season}", "--group", "A", text=False, check=True, env={"LC_ALL": "C"}).stdout
+    assert written.decode().splitlines() == [
+        "rank,player_id,name,score,faults,country,group,team_id,avatar,metadata",
+        f'1,{season}-a,\'=1+1,2.5,3,FR,A,,,"{{""kd"":1.10}}"',
+        f'2,{season}-b,"Zoë, ""Z""",1,0,,A,,,',
+    ]
+    assert written.decode() == stack.http.get(f"/v1/leaderboards/cup:{season}/top.csv?group=A").content.decode(
+        "utf-8-sig"
+    )
+
+
+def test_an_empty_leaderboard_is_an_empty_table_and_a_wrong_one_is_no_table(stack, season):
+    assert json.loads(stack.cli("export", f"cup:{season}", "--format", "json", check=True).stdout) == []
+    assert stack.cli("export", f"cup:{season}", check=True).stdout.count("\n") == 1
+    for arguments in (["nope:2026-10"], ["monthly", "--group", "A"]):
+        done = stack.cli("export", *arguments)
+        assert (done.returncode, done.stdout) == (2, ""), done.stderr

@@ -1,0 +1,123 @@
+import collections
+import random
+from decimal import Decimal
+
+from tests.harness import eventually
+
+
+def run(stack, path, season, *options, status=0, **more):
+    done = stack.cli("import", path, "--season", season, *options, **more)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_a_large_shuffled_file_adds_up_to_its_rows(stack, results, season, scores):
+    generator = random.Random(1)
+    rows = [(match, f"{player:04}", generator.randrange(100)) for match in range(4) for player in range(1500)]
+    generator.shuffle(rows)
+    path = results(
+        *(f"{match},{player},{points},x" for match, player, points in rows), header="match_id,player_id,points,car"
+    )
+    done = run(stack, path, season, env={"RANKCAST_KEY": stack.report_key})
+    totals = collections.Counter()
+    for _, player, points in rows:
+        totals[player] += points
+    assert scores() == dict(totals)
+    assert done.stdout == f"6,000 results in 4 matches on cup:{season}: all new.\n"
+    assert done.stderr.count("ignoring the columns car") == 1
+
+
+def test_rows_too_wide_for_one_request_are_sent_in_several(stack, results, season, scores):
+    rows = (f"m,{season}-{n},1,https://example.org/{'a' * 1000}" for n in range(1200))
+    run(stack, results(*rows, header="match_id,player_id,points,avatar"), season)
+    assert len(scores()) == 1200
+
+
+def test_a_bad_last_row_reports_nothing(stack, results, season, scores):
+    path = results(*(f"m{n},ada,1" for n in range(6000)), "last,ada,\x1b[2J")
+    done = run(stack, path, season, status=2)
+    assert f'{path}, line 6002: points "?[2J" is not a number' in done.stderr
+    assert scores() == {}
+
+
+def test_rows_that_differ_are_listed_and_then_corrected_by_replace(stack, admin, results, season, scores):
+    run(stack, results("m1,ada,10", "m1,bob,5", "m2,ada,1", "m2,bob,2"), season)
+    path = results("m1,ada,10", "m2,ada,1", "m2,bob,2.0", "m3,cy,7", "m1,bob,50.5")
+
+    listed = run(stack, path, season, status=1).stderr
+    assert f'line 6: "bob" in match "{season}-m1"' in listed
+    assert listed.count(", line ") == 1
+    assert scores() == {"ada": 11, "bob": 7, "cy": 7}
+
+    assert "admin" in run(stack, path, season, "--replace", status=1, env={"RANKCAST_KEY": stack.report_key}).stderr
+    assert "Corrected 1 match." in run(stack, path, season, "--replace").stdout
+    assert scores() == {"ada": 11, "bob": Decimal("52.5"), "cy": 7}
+
+    assert "nothing new" in run(stack, path, season).stdout
+    run(stack, path, season, "--replace")
+    assert [change.reason for change in admin.match_history("cup", f"{season}-m1").changes] == [
+        "import --replace results.csv"
+    ]
+    assert admin.match_history("cup", f"{season}-m2").changes == []
+
+
+def test_replace_removes_the_results_that_the_file_no_longer_has(stack, results, season, scores):
+    run(stack, results("m1,ada,1", "m1,ghost,2", "m2,ada,4", "m2,typo,8"), season)
+    assert f'line 2: 2 results count in match "{season}-m1", and the file has 1' in (
+        run(stack, results("m1,ada,1"), season).stderr
+    )
+    assert "Corrected 2 matches." in run(stack, results("m1,ada,1", "m2,ada,4", "m2,bob,8"), season, "--replace").stdout
+    assert scores() == {"ada": 5, "bob": 8}
+
+
+def test_a_voided_match_stays_void_until_it_is_replaced(stack, admin, results, season, scores):
+    path = results("m1,ada,1", "m2,ada,2")
+    run(stack, path, season)
+    admin.void_match("cup", f"{season}-m1", wait=True)
+    assert "void" in run(stack, path, season, status=1).stderr
+    assert scores() == {"ada": 2}
+    run(stack, path, season, "--replace")
+    assert scores() == {"ada": 3}
+
+
+def test_a_match_with_two_times_cannot_be_replaced(stack, results, season, scores):
+    header = "match_id,player_id,points,occurred_at"
+    run(stack, results("m,ada,1,2026-01-01", "m,bob,1,2026-01-02", header=header), season)
+    done = run(stack, results("m,ada,1,2026-01-01", "m,bob,2,2026-01-02", header=header), season, "--replace", status=1)
+    assert "cannot be replaced: its rows must all have one season and one occurred_at" in done.stderr
+    assert scores() == {"ada": 1, "bob": 1}
+
+
+def test_a_closed_season_takes_a_repeat_but_nothing_new(stack, admin, results, season, scores):
+    run(stack, results("m1,ada,1"), season)
+    admin.close_period(f"cup:{season}", wait=True)
+    eventually(lambda: admin.leaderboard(f"cup:{season}").status == "final")
+    run(stack, results("m1,ada,1"), season)
+    assert "closed" in run(stack, results("m2,ada,1"), season, status=1).stderr
+    assert scores() == {"ada": 1}
+
+
+def test_an_import_says_so_if_its_results_are_not_ranked(stack, results, season, scores):
+    path = results("m1,ada,1")
+    stack["apply"].pause()
+    try:
+        for _ in ("the run that reports", "a run that finds them stored"):
+            assert "not being ranked" in run(stack, path, season, "--retry-for", "0", status=1).stderr
+    finally:
+        stack["apply"].resume()
+    run(stack, path, season)
+    assert scores() == {"ada": 1}
+
+
+def test_wrong_usage_exits_2_with_the_cause(stack, results):
+    path = results("m,ada,1")
+    for options, cause in [
+        (["--board", "nope"], "The server lists: cup, teams"),
+        (["--board", "teams"], "use that board"),
+        (["--board", "monthly", "--season", "spring"], "2026-10"),
+        (["--encoding", "hex"], "is unknown"),
+        (["--url", "localhost"], "http://"),
+    ]:
+        done = stack.cli("import", path, *options)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
