@@ -1,0 +1,123 @@
+/** The rows of one match, to type into or paste a spreadsheet's cells into. */
+import { desk } from "./desk.js";
+import { columnName, readTable } from "./files/records.js";
+import { knownPlayers } from "./monitors.js";
+
+const { h, heading, tieBreakers } = RankcastUI;
+const LABELS = { player_id: "Player id", team_id: "Team id" };
+const FIRST_ROWS = 4;
+
+/** Fills in what is known of the player. A result counts for the team that it names, which is easily forgotten. */
+function withKnown(cells) {
+  const { name, team_id, group } = knownPlayers.get(cells.player_id) ?? {};
+  const known = Object.entries({ name: name !== cells.player_id && name, team_id, group });
+  return { ...cells, ...Object.fromEntries(known.filter(([column, value]) => value && !cells[column])) };
+}
+
+function columnsFor(board) {
+  const hasTeams = board.split_by.includes("team_id") || desk.boards.some(({ teams_of }) => teams_of === board.board);
+  return [
+    ...["player_id", "name", "points"],
+    ...(hasTeams ? ["team_id", "team_name"] : []),
+    ...["group", "country"].filter((field) => board.split_by.includes(field)),
+    ...tieBreakers(board).map(columnName),
+  ];
+}
+
+export class Grid {
+  /** `problems` is where to say why a paste cannot be read. `onPaste` gets the first pasted row's cells. */
+  constructor(element, problems, onPaste = () => {}) {
+    Object.assign(this, { element, problems, onPaste });
+    element.addEventListener("paste", (event) => this.#paste(event));
+    element.addEventListener("input", () => this.rows.at(-1).player_id && this.#addRow({}));
+    element.addEventListener("keydown", (event) => this.#moveDown(event));
+  }
+
+  /** `rows` are objects of cells. A cell without a column, such as a result's time, is kept as it is. */
+  fill(rows = []) {
+    this.columns = columnsFor(desk.source);
+    this.mark = ".";
+    this.rows = [];
+    this.body = h("tbody");
+    const head = this.columns.map((name) => h("th", { scope: "col" }, LABELS[name] ?? heading(name)));
+    this.element.replaceChildren(
+      h("div.scroller", null, h("table.entry", null, h("thead", null, h("tr", null, head, h("td"))), this.body)),
+      h(
+        "p.muted",
+        null,
+        "Type, or paste cells from a spreadsheet: with a header row, in these columns, or just id and points.",
+      ),
+    );
+    rows.forEach((cells) => this.#addRow(cells));
+    do this.#addRow({});
+    while (this.rows.length < FIRST_ROWS);
+  }
+
+  /** The rows as a table of records, each with the `shared` cells too. */
+  read(shared) {
+    const records = this.rows.map((cells, index) => ({ line: index + 1, cells: { ...cells, ...shared } }));
+    return { records: records.filter(({ cells }) => this.columns.some((name) => cells[name])), mark: this.mark };
+  }
+
+  #addRow(cells) {
+    const number = this.rows.push(cells);
+    const inputs = {};
+    const carryOver = () => {
+      Object.assign(cells, withKnown(cells));
+      for (const [name, input] of Object.entries(inputs)) input.value = cells[name] ?? "";
+    };
+    for (const name of this.columns) {
+      inputs[name] = h("input", {
+        "aria-label": `${LABELS[name] ?? heading(name)}, row ${number}`,
+        "data-column": name,
+        list: name === "player_id" && "known",
+        autocomplete: "off",
+        value: cells[name],
+        oninput: ({ target }) => (cells[name] = target.value.trim()),
+        onchange: name === "player_id" && carryOver,
+      });
+    }
+    const clear = () => {
+      for (const name of Object.keys(cells)) delete cells[name];
+      for (const input of Object.values(inputs)) input.value = "";
+    };
+    const remove = h("button.small", { type: "button", "aria-label": `Clear row ${number}`, onclick: clear }, "×");
+    this.body.append(
+      h(
+        "tr",
+        null,
+        [...Object.values(inputs), remove].map((control) => h("td", null, control)),
+      ),
+    );
+  }
+
+  /** Enter goes down a column, as in a spreadsheet. It must not put half a match on air. */
+  #moveDown(event) {
+    if (event.key !== "Enter" || !event.target.dataset.column) return;
+    event.preventDefault();
+    const cell = event.target.closest("td");
+    cell.parentNode.nextSibling?.children[cell.cellIndex].firstChild.focus();
+  }
+
+  #paste(event) {
+    const text = event.clipboardData.getData("text");
+    if (!/[\t\n]/.test(text.trim())) return;
+    event.preventDefault();
+    try {
+      const unnamed = (width) => (width === 2 ? ["player_id", "points"] : this.columns);
+      const { records, mark } = readTable(text, ["player_id", "points"], unnamed);
+      if (new Set(records.map(({ cells }) => cells.match_id)).size > 1) {
+        throw new Error("These rows are of several matches. Paste one at a time, or upload them as a file.");
+      }
+      const pasted = records.map(({ cells }) => withKnown(cells));
+      const replaced = new Set(pasted.map(({ player_id }) => player_id));
+      this.fill([...this.rows.filter(({ player_id }) => player_id && !replaced.has(player_id)), ...pasted]);
+      this.mark = mark;
+      this.problems.textContent = "";
+      this.onPaste(pasted[0] ?? {});
+      this.body.lastChild.querySelector("input").focus();
+    } catch (error) {
+      this.problems.textContent = error.message;
+    }
+  }
+}

@@ -1,0 +1,103 @@
+/** Reads an overlay's settings from its query string. Each reader throws with what the value should have been. */
+(function (ui) {
+  "use strict";
+
+  const text = (value) => value;
+
+  function expect(holds, wanted) {
+    if (!holds) throw new Error(wanted);
+  }
+
+  function oneOf(...choices) {
+    return (value) => {
+      expect(choices.includes(value), `one of ${choices.join(", ")}`);
+      return value;
+    };
+  }
+
+  const someOf =
+    (...choices) =>
+    (value) =>
+      value.split(",").map(oneOf(...choices));
+
+  function number(least, most, pattern = /^\d+$/) {
+    return (value) => {
+      expect(pattern.test(value) && value >= least && value <= most, `a number from ${least} to ${most}`);
+      return Number(value);
+    };
+  }
+
+  function colour(value) {
+    const css = /^[\da-f]{3,8}$/i.test(value) ? `#${value}` : value;
+    expect(CSS.supports("color", css), "a colour, such as ff3366");
+    return css;
+  }
+
+  function locale(value) {
+    try {
+      return Intl.getCanonicalLocales(value)[0];
+    } catch (malformed) {
+      throw new Error("a language tag, such as de or en-GB");
+    }
+  }
+
+  function server(value) {
+    expect(/^https?:\/\/[^\s/?#]+[^\s?#]*$/.test(value), "an address, such as https://scores.example.com");
+    return value;
+  }
+
+  const READERS = {
+    leaderboard: text,
+    player: text,
+    country: text,
+    group: text,
+    team_id: text,
+    token: text,
+    server,
+    layout: oneOf("tower", "table", "player"),
+    theme: oneOf("dark", "light"),
+    position: oneOf("top-left", "top-right", "bottom-left", "bottom-right", "center"),
+    limit: number(1, 1000),
+    offset: number(0, 1000000000),
+    around: number(0, 50),
+    rows: number(1, 50),
+    seconds: number(1, 600),
+    stats: number(0, 6),
+    scale: number(0.25, 4, /^\d*\.?\d+$/),
+    title: text,
+    subtitle: text,
+    hide: someOf("header", "status", "arrows", "gains", "country", "avatars"),
+    format: oneOf("number", "time"),
+    locale,
+    motion: oneOf("on", "off"),
+    accent: colour,
+    background: colour,
+    text: colour,
+    font: text,
+  };
+
+  const DEFAULTS = { theme: "dark", around: 2, rows: 10, seconds: 8, scale: 1, hide: [], motion: "on" };
+  const LAYOUTS = {
+    tower: { position: "top-left", limit: 10, stats: 0 },
+    table: { position: "center", limit: 30, stats: 3 },
+    player: { position: "bottom-left", stats: 0 },
+  };
+
+  /** `problems` keep the overlay off air. `notes` do not: a mixer may add parameters of its own to defeat caches. */
+  ui.readSettings = function (query) {
+    const given = {};
+    const problems = [];
+    const notes = [];
+    for (const [name, value] of new URLSearchParams(query)) {
+      try {
+        if (!Object.keys(READERS).includes(name)) notes.push(`"${name}" is not an overlay parameter, and is ignored.`);
+        else if (value) given[name] = READERS[name](value);
+      } catch (wanted) {
+        problems.push(`${name} is "${value}", but must be ${wanted.message}.`);
+      }
+    }
+    const layout = given.layout || (given.player ? "player" : "tower");
+    if (layout === "player" && !given.player) problems.push("layout=player needs player, the id of the one to show.");
+    return { settings: Object.assign({ layout }, DEFAULTS, LAYOUTS[layout], given), problems, notes };
+  };
+})((self.RankcastUI = self.RankcastUI || {}));

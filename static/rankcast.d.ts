@@ -1,0 +1,130 @@
+/** Types of rankcast.js, which is the global `Rankcast` in a page and a CommonJS module under Node. */
+export as namespace Rankcast;
+
+/** A number, or a string of its digits where a double would change it. `String(value)` is always exact. */
+export type Exact = number | string;
+
+export type Status = "live" | "updating" | "frozen" | "final";
+
+/** `live`: on a WebSocket. `polling`: served by GETs until one works. `reconnecting`: what is shown may be stale. */
+export type State = "connecting" | "live" | "polling" | "reconnecting" | "closed";
+
+export interface Row {
+  rank: number;
+  player_id: string;
+  name: string;
+  score: Exact;
+  tie_breakers?: Exact[];
+  avatar?: string;
+  country?: string;
+  metadata?: Record<string, unknown>;
+  group?: string;
+  team_id?: string;
+}
+
+export interface PlayerView extends Row {
+  players: number;
+  top_percent: number;
+  exact: boolean;
+  /** By how much an approximate rank may be off. */
+  rank_error?: number;
+  above: Row[];
+  below: Row[];
+}
+
+export interface Leaderboard {
+  leaderboard: string;
+  title: string;
+  players: number;
+  status: Status;
+  starts_at: string | null;
+  ends_at: string | null;
+  /** While frozen: how many have been revealed from the bottom. */
+  revealed?: number;
+}
+
+export interface Split {
+  country?: string;
+  group?: string;
+  team_id?: string;
+}
+
+/** A view's path, which carries the type of its data. Any string will do in its place. */
+export type Path<Data> = string & { readonly data?: Data };
+
+export interface Update<Data> {
+  path: string;
+  /** `board:period`. It changes when a window rolls over. */
+  leaderboard: string;
+  status: Status;
+  /** The whole view, as a GET would return it. */
+  data: Data;
+}
+
+export class RankcastError extends Error {
+  /** The server's error code, or `unreachable`. */
+  code: string;
+  /** The HTTP status, if the error came over HTTP. */
+  status?: number;
+}
+
+/** A viewer token or key, or a function that gets one. The function is called again when its token is refused. */
+export type Token = string | (() => string | Promise<string>);
+
+export interface Options {
+  /** The server. Default: the page's origin. */
+  url?: string;
+  token?: Token;
+  /** Default `auto`: a WebSocket, and polling while there is none. */
+  transport?: "auto" | "websocket" | "polling";
+  /** Default: the global one. Without any, the client polls. */
+  WebSocket?: new (url: string) => unknown;
+  /** Milliseconds between polls. Default 1500. */
+  pollInterval?: number;
+  /** Milliseconds without a message or heartbeat after which a connection counts as dead. Default 25000. */
+  silenceTimeout?: number;
+}
+
+export interface SubscribeOptions {
+  /** Default: a warning on the console. A refused view is asked for again on the next connection. */
+  onError?: (error: RankcastError) => void;
+  /** For a friends view: the players, when they are too many for the path. */
+  players?: string[];
+}
+
+export interface Client {
+  readonly url: string;
+  readonly state: State;
+  /** Calls `onUpdate` with the view now and whenever it changes. Returns a function that ends the subscription. */
+  subscribe<Data = unknown>(
+    path: Path<Data>,
+    onUpdate: (update: Update<Data>) => void,
+    options?: SubscribeOptions,
+  ): () => void;
+  /** Calls `listener` now and on each change of state. Returns a function that removes it. */
+  onState(listener: (state: State) => void): () => void;
+  /** Reads once. Rejects with a RankcastError. */
+  get<Data = unknown>(path: Path<Data>): Promise<Data>;
+  /** Any call of the HTTP API, with the client's token. Rejects with a RankcastError. */
+  request<Data = unknown>(method: string, path: string, body?: object, headers?: Record<string, string>): Promise<Data>;
+  /** Changes the token and subscribes again with it. */
+  setToken(token: Token | undefined): void;
+  /** Checks the connection now. In a page this happens by itself on waking and on coming online. */
+  wake(): void;
+  close(): void;
+}
+
+/** Makes a client. It opens its one connection at the first subscription. */
+export function connect(options?: Options): Client;
+
+export const paths: {
+  top(leaderboard: string, query?: Split & { limit?: number; offset?: number }): Path<Row[]>;
+  /** Pushed data is `null` while the player has no standing. */
+  player(leaderboard: string, id: string, query?: Split & { around?: number }): Path<PlayerView | null>;
+  friends(leaderboard: string, query?: Split & { player?: string[] }): Path<Row[]>;
+  splits(leaderboard: string): Path<{ [Field in keyof Split]?: string[] }>;
+  leaderboard(leaderboard: string): Path<Leaderboard>;
+};
+
+/** JSON.parse, except that a number which a double would change becomes a string of its digits. */
+export function parse(text: string): unknown;

@@ -1,0 +1,121 @@
+/** One line of a table. It shows what changed: the score counts, a gain flashes, an arrow gives the places moved. */
+(function (ui) {
+  "use strict";
+
+  const { h, setText, Scores } = ui;
+  const COUNT_MS = 700;
+  const FLASH_MS = 1400;
+  const GAIN_MS = 2600;
+  const ARROW_MS = 8000;
+
+  /** A steady colour for an id. */
+  function hueOf(id) {
+    return Array.from(id).reduce((hue, letter) => (hue * 47 + letter.codePointAt(0) * 13) % 360, 7);
+  }
+
+  function initials(name) {
+    const words = name.match(/[\p{L}\p{N}]+/gu) || ["?"];
+    return words
+      .slice(0, 2)
+      .map((word) => Array.from(word)[0].toUpperCase())
+      .join("");
+  }
+
+  ui.Row = class Row {
+    /** `table` has the `scores`, the number of `stats` to show, and optionally `link(id)` and `detail(row)`. */
+    constructor(table, id) {
+      this.table = table;
+      this.moved = 0;
+      const cell = (name, ...children) => h(`div.${name}`, { role: "cell" }, ...children);
+      this.rank = h("span.place");
+      this.arrow = h("span.arrow", { "aria-hidden": "true" });
+      this.avatar = h("span.avatar", { "aria-hidden": "true" });
+      this.name = h(table.link ? "a.name" : "span.name", { dir: "auto" });
+      this.detail = h("span.detail");
+      this.gain = h("span.gain", { "aria-hidden": "true" });
+      this.score = h("span.score");
+      this.flash = h("span.flash", { "aria-hidden": "true" });
+      this.stats = Array.from({ length: table.stats.length }, () => cell("stat"));
+      this.element = h(
+        "div.row",
+        { role: "row", "data-player": id },
+        cell("rank", this.flash, this.rank, this.arrow),
+        cell("who", this.avatar, h("span.label", null, this.name, this.detail)),
+        this.stats,
+        cell("total", this.gain, this.score),
+      );
+      this.element.style.setProperty("--hue", hueOf(id));
+    }
+
+    /** `changes`: whether a difference from the last row is news. `motion`: whether it may be animated. */
+    show(row, changes, motion) {
+      const before = this.row;
+      this.row = row;
+      this.showProfile(row, before);
+      setText(this.rank, (row.exact === false ? "≈" : "") + row.rank);
+      this.element.dataset.rank = row.rank;
+      this.stats.forEach((cell, index) =>
+        setText(cell, String((row.tie_breakers || [])[index] || 0).replace("-", "−")),
+      );
+
+      const score = Scores.exact(row.score);
+      const from = before ? Scores.exact(before.score) : score;
+      if (changes && before && before.rank !== row.rank) this.showMove(before.rank - row.rank);
+      if (changes && from !== score) this.showGain(from, score, motion);
+      if (changes && motion && from !== score) this.count(this.shown, score);
+      else if (!changes || !before || from !== score) this.settle(score);
+    }
+
+    showProfile(row, before) {
+      setText(this.name, row.name);
+      if (this.table.link) this.name.href = this.table.link(row.player_id);
+      setText(this.detail, this.table.detail ? this.table.detail(row) : "");
+      if (before && before.avatar === row.avatar && before.name === row.name && before.team_id === row.team_id) return;
+      this.element.dataset.team = row.team_id || "";
+      this.element.style.setProperty("--team-hue", hueOf(row.team_id || row.player_id));
+      this.avatar.textContent = initials(row.name);
+      if (!/^(https?:\/\/|data:image\/)/i.test(row.avatar || "")) return;
+      const picture = h("img", { alt: "", referrerpolicy: "no-referrer", onerror: () => picture.remove() });
+      picture.src = row.avatar;
+      this.avatar.append(picture);
+    }
+
+    /** Moves in the same direction add up while the arrow is showing. */
+    showMove(places) {
+      this.moved = this.moved * places > 0 ? this.moved + places : places;
+      this.arrow.className = `arrow ${this.moved > 0 ? "up" : "down"}`;
+      this.arrow.textContent = Math.abs(this.moved) > 99 ? "" : Math.abs(this.moved);
+      clearTimeout(this.arrowTimer);
+      this.arrowTimer = setTimeout(() => {
+        this.moved = 0;
+        this.arrow.className = "arrow";
+      }, ARROW_MS);
+    }
+
+    showGain(from, to, motion) {
+      const better = this.table.scores.improves(from, to);
+      this.element.dataset.change = better ? "gain" : "loss";
+      this.gain.textContent = this.table.scores.signed(to - from);
+      clearTimeout(this.gainTimer);
+      this.gainTimer = setTimeout(() => this.gain.classList.remove("shown"), GAIN_MS);
+      this.gain.classList.add("shown");
+      if (motion) this.flash.animate({ opacity: [1, 0] }, { duration: FLASH_MS, easing: "ease-in" });
+    }
+
+    count(from, to) {
+      const start = performance.now();
+      const step = () => {
+        const share = Math.min(1, (performance.now() - start) / COUNT_MS);
+        this.settle(this.table.scores.between(from, to, 1 - (1 - share) ** 3));
+        if (share < 1) this.frame = requestAnimationFrame(step);
+      };
+      step();
+    }
+
+    settle(score) {
+      cancelAnimationFrame(this.frame);
+      this.shown = score;
+      setText(this.score, this.table.scores.format(score));
+    }
+  };
+})((self.RankcastUI = self.RankcastUI || {}));

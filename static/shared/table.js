@@ -1,0 +1,103 @@
+/** A table of standings that keeps one element per player, so that rows glide to their new places. */
+(function (ui) {
+  "use strict";
+
+  const { h, Row, Scores } = ui;
+  const GLIDE = { duration: 650, easing: "cubic-bezier(0.22, 0.8, 0.24, 1)" };
+  const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+  /** The rows of a player view: those above, the player, those below. */
+  ui.neighbourhood = (view) => (view ? view.above.concat(view, view.below) : []);
+
+  ui.Table = class Table {
+    /** `link(id)` makes names into links, `detail(row)` gives the text beside a name, `motion` overrides the device. */
+    constructor(element, { link, detail, motion } = {}) {
+      Object.assign(this, { element, link, detail, motion });
+      this.head = h("div.head", { role: "row" });
+      this.body = h("div.rows", { role: "rowgroup" });
+      element.classList.add("table");
+      element.setAttribute("role", "table");
+      element.append(this.head, this.body);
+      this.reset();
+    }
+
+    /** Empties the table and sets its columns from a board's rules. `stats` is how many tie-breakers to show. */
+    reset(board = {}, { stats: count = 0, locale, time } = {}) {
+      const scores = new Scores({ decimals: board.decimals, order: board.order, locale, time });
+      const stats = ui.tieBreakers(board).slice(0, count);
+      Object.assign(this, { scores, stats, rows: new Map(), subject: undefined });
+      const column = (name, text) => h(`div.${name}`, { role: "columnheader" }, text);
+      this.head.textContent = this.body.textContent = "";
+      this.head.append(
+        column("rank", "Rank"),
+        column("who", board.teams_of ? "Team" : "Player"),
+        ...stats.map((name) => column("stat", ui.heading(name))),
+        column("total", "Score"),
+      );
+    }
+
+    /** Rows are compared with the last ones only while `subject` stays the same: a new period is not a loss. */
+    show(rows, subject) {
+      const changes = subject === this.subject;
+      const motion = !document.hidden && (this.motion === undefined ? !reducedMotion.matches : this.motion);
+      const places = this.measure();
+      const focused = document.activeElement;
+      if (!changes) this.rows = new Map();
+      this.subject = subject;
+
+      this.rows = new Map(rows.map(({ player_id: id }) => [id, this.rows.get(id) || new Row(this, id)]));
+      rows.forEach((row) => this.rows.get(row.player_id).show(row, changes, motion));
+      this.arrange(Array.from(this.rows.values(), (row) => row.element));
+      this.highlight(this.highlighted);
+      this.sizeColumns(rows);
+      if (focused !== document.activeElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
+      if (motion) this.glide(places, changes);
+    }
+
+    highlight(id) {
+      this.highlighted = id;
+      this.rows.forEach((row, each) => row.element.classList.toggle("followed", each === id));
+    }
+
+    /** Where each row belongs, and how far from there a glide in progress has it. */
+    measure() {
+      const top = this.body.getBoundingClientRect().top;
+      const place = ({ element }) => ({ home: element.offsetTop, seen: element.getBoundingClientRect().top - top });
+      return new Map(Array.from(this.rows.values(), (row) => [row, place(row)]));
+    }
+
+    arrange(elements) {
+      const wanted = new Set(elements);
+      Array.from(this.body.children).forEach((child) => wanted.has(child) || child.remove());
+      let next = this.body.firstChild;
+      for (const element of elements) {
+        if (element === next) next = next.nextSibling;
+        else this.body.insertBefore(element, next);
+      }
+    }
+
+    /** Rows are laid out one by one, so they are told how wide the widest rank and score are. */
+    sizeColumns(rows) {
+      const widest = (text) => Math.max(2, ...rows.map((row) => text(row).length));
+      const rankDigits = widest((row) => (row.exact === false ? "≈" : "") + row.rank);
+      const scoreDigits = widest((row) => this.scores.format(Scores.exact(row.score)));
+      this.element.style.setProperty("--rank-digits", rankDigits);
+      this.element.style.setProperty("--score-digits", scoreDigits);
+    }
+
+    glide(places, changes) {
+      const homes = Array.from(this.rows.values(), (row) => [row, row.element.offsetTop]);
+      homes.forEach(([row, home], index) => {
+        const place = places.get(row);
+        if (place && place.home === home) return;
+        if (row.gliding) row.gliding.cancel();
+        row.element.style.zIndex = place && place.home > home ? 2 : 1; // The one who overtakes passes in front.
+        const frames = place
+          ? { transform: [`translateY(${place.seen - home}px)`, "none"] }
+          : { transform: ["translateY(0.6em)", "none"], opacity: [0, 1] };
+        const delay = changes ? 0 : Math.min(index, 15) * 25;
+        row.gliding = row.element.animate(frames, Object.assign({ delay, fill: "backwards" }, GLIDE));
+      });
+    }
+  };
+})((self.RankcastUI = self.RankcastUI || {}));
