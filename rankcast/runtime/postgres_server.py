@@ -16,7 +16,8 @@ from rankcast.runtime.programs import find_program
 
 USER = "rankcast"
 PID_FILE = "postmaster.pid"
-SOCKET = ".s.PGSQL.5432"
+DEFAULT_PORT = 5432  # nothing listens there, but it is part of the socket's name
+SOCKET = f".s.PGSQL.{DEFAULT_PORT}"
 
 SETTINGS = """
 # Rankcast. Only the owner of this folder can reach the socket in it.
@@ -35,8 +36,8 @@ log_checkpoints = off
 """
 
 
-def postgres_url(socket_folder: Path, database: str = "postgres") -> str:
-    return f"postgresql://{USER}@/{database}?host={socket_folder}&port=5432"
+def postgres_url(socket_folder: Path, database: str = "postgres", port: int = DEFAULT_PORT) -> str:
+    return f"postgresql://{USER}@/{database}?host={socket_folder}&port={port}"
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def major_version(program: Path, account: Account | None) -> int:
 
 
 def install(package: str) -> Path:
-    prefix = cache_folder() / "-".join(re.findall(r"\w+", package))
+    prefix = cache_folder() / "-".join(re.findall(r"\w+", package.replace(">=", "from ")))
     umask = os.umask(0o022)
     try:
         prefix.mkdir(parents=True, exist_ok=True)

@@ -4,12 +4,14 @@ import os
 import subprocess
 from pathlib import Path
 
+from aiokafka.admin import AIOKafkaAdminClient
 from filelock import FileLock
 
 from rankcast.runtime.process import Child
 from rankcast.runtime.programs import INSTALLED, cache_folder, find_program
 from tests.harness.ports import HOST, free_port
 from tests.harness.process import Process
+from tests.harness.waiting import run_async
 
 VERSION = "4.1.2"
 POM = f"""\
@@ -82,6 +84,19 @@ class Broker(Process):
         if not self.running:
             self._earlier_starts = self._starts()
         return super().start(wait)
+
+    def administer(self, job):
+        """Run `await job(admin_client)`, and return its result."""
+
+        async def run():
+            admin = AIOKafkaAdminClient(bootstrap_servers=self.address)
+            try:
+                await admin.start()
+                return await job(admin)
+            finally:
+                await admin.close()
+
+        return run_async(run())
 
     def _starts(self):
         return self.output.count("Kafka Server started")

@@ -11,7 +11,7 @@ from pathlib import Path
 import asyncpg
 
 from rankcast.runtime.embedded import server_environment
-from rankcast.runtime.postgres_server import postgres_server, postgres_url
+from rankcast.runtime.postgres_server import DEFAULT_PORT, postgres_server, postgres_url
 from tests.harness.kafka import Broker
 from tests.harness.ports import release_ports
 from tests.harness.process import Process
@@ -36,11 +36,11 @@ class Postgres(Process):
     """The embedded server, with the settings that `serve` gives it."""
 
     def __init__(self, folder: Path):
-        self.folder = folder
+        self.folder, self.port = folder, DEFAULT_PORT
         super().__init__(_until_exit.enter_context(postgres_server(folder, server_environment())))
 
     def url(self, database="postgres"):
-        return postgres_url(self.folder, database)
+        return postgres_url(self.folder, database, self.port)
 
     def start(self, wait=True):
         super().start(wait)

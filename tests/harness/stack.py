@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import ClassVar
 
 import httpx
-from aiokafka.admin import AIOKafkaAdminClient
 
 from rankcast.runtime.process import Child, rankcast_command
 from rankcast.runtime.redis_server import STREAM_SETTINGS
@@ -15,7 +14,7 @@ from tests.harness.ports import HOST, free_port, is_listening
 from tests.harness.process import START_TIMEOUT_S, Process, start_together
 from tests.harness.redis_layouts import LAYOUTS, on_socket
 from tests.harness.servers import query, shared_kafka, shared_postgres, short_folder
-from tests.harness.waiting import eventually, run_async
+from tests.harness.waiting import eventually
 
 
 def clean_environment():
@@ -204,14 +203,9 @@ class Stack:
         if "postgres" in shared:
             query(shared["postgres"].url(), f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)")
         if "kafka" in shared:
-            run_async(self._delete_topics(shared["kafka"].address))
+            shared["kafka"].administer(self._delete_topics)
 
-    async def _delete_topics(self, address):
+    async def _delete_topics(self, admin):
         """Or else each restart of the broker would recover the partitions of every stack so far."""
-        admin = AIOKafkaAdminClient(bootstrap_servers=address)
-        try:
-            await admin.start()
-            if topics := [topic for topic in await admin.list_topics() if topic.startswith(self.name)]:
-                await admin.delete_topics(topics)
-        finally:
-            await admin.close()
+        if topics := [topic for topic in await admin.list_topics() if topic.startswith(self.name)]:
+            await admin.delete_topics(topics)
