@@ -34,8 +34,8 @@ export function action(work, problems) {
   return async (event) => {
     event.preventDefault();
     if (running) return;
-    const control = event.submitter ?? event.currentTarget;
-    running = control.ariaBusy = true;
+    const control = event.submitter ?? event.currentTarget; // Not `disabled`, which would drop the keyboard's focus.
+    running = control.ariaDisabled = true;
     if (problems) problems.textContent = "";
     try {
       const message = await work(event);
@@ -44,7 +44,7 @@ export function action(work, problems) {
       if (problems) problems.textContent = error.message;
       else toast(error.message, "failed");
     } finally {
-      running = control.ariaBusy = false;
+      running = control.ariaDisabled = false;
     }
   };
 }

@@ -15,14 +15,11 @@ export function startControl() {
     const frozen = about?.revealed !== undefined;
     const final = about?.status === "final";
     if (!frozen) sent = 0;
-    const shown = {
-      freeze: !frozen && !final,
-      reveal: frozen,
-      unfreeze: frozen,
-      "close-period": !frozen && !final,
-      reopen: final,
-    };
-    for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !about || !isShown;
+    // The buttons keep their places, so that a double click on Freeze cannot land on Reveal.
+    byId("freeze").disabled = byId("close-period").disabled = !about || frozen || final;
+    byId("reveal").disabled = byId("unfreeze").disabled = !frozen;
+    byId("close-period").hidden = final;
+    byId("reopen").hidden = !final;
     const facts = [
       frozen && `Frozen, ${revealed()} revealed from the bottom`,
       final && "Closed",

@@ -7,6 +7,15 @@
   const SMALLEST_TEXT_PX = 17; // Unless the rows would not fit otherwise.
   const BRAND = ["accent", "background", "text", "font"];
 
+  /** Black or white, whichever can be read on a colour. */
+  function inkFor(colour) {
+    const swatch = document.body.appendChild(h("span"));
+    swatch.style.color = colour;
+    const [red, green, blue] = getComputedStyle(swatch).color.match(/[\d.]+/g);
+    swatch.remove();
+    return 0.299 * red + 0.587 * green + 0.114 * blue > 150 ? "#0b0d18" : "#fff";
+  }
+
   ui.Panel = class Panel {
     constructor(settings) {
       this.settings = settings;
@@ -15,6 +24,7 @@
       const { layout, theme, position, hide } = settings;
       Object.assign(root.dataset, { layout, theme, position, hide: hide.join(" ") });
       BRAND.forEach((name) => settings[name] && root.style.setProperty(`--rc-${name}`, settings[name]));
+      if (settings.accent) root.style.setProperty("--rc-on-accent", inkFor(settings.accent));
       // A mixer's own "reduce motion" setting says nothing about the audience, so only the URL decides.
       this.table = new ui.Table(byId("table"), {
         motion: settings.motion === "on",

@@ -3,20 +3,24 @@
   "use strict";
 
   const { h, setText, Scores } = ui;
+  const GLIDE = { duration: 650, easing: "cubic-bezier(0.22, 0.8, 0.24, 1)" };
+  const STAGGER_MS = 25;
+  const STAGGERED_ROWS = 15;
   const COUNT_MS = 700;
   const FLASH_MS = 1400;
   const GAIN_MS = 2600;
   const ARROW_MS = 8000;
 
-  /** A steady colour for an id. */
+  /** A steady colour for an id. Steps of the golden angle keep those of similar ids far apart. */
   function hueOf(id) {
-    return Array.from(id).reduce((hue, letter) => (hue * 47 + letter.codePointAt(0) * 13) % 360, 7);
+    return Array.from(id).reduce((hue, letter) => (hue * 31 + letter.codePointAt(0) * 137) % 360, 7);
   }
 
   function initials(name) {
     const words = name.match(/[\p{L}\p{N}]+/gu) || ["?"];
     return words
-      .slice(0, 2)
+      .slice(0, /^\p{Cased}/u.test(words[0]) ? 2 : 1) // In a joined script, two initials would spell a word.
+
       .map((word) => Array.from(word)[0].toUpperCase())
       .join("");
   }
@@ -71,8 +75,8 @@
       if (this.table.link) this.name.href = this.table.link(row.player_id);
       setText(this.detail, this.table.detail ? this.table.detail(row) : "");
       if (before && before.avatar === row.avatar && before.name === row.name && before.team_id === row.team_id) return;
-      this.element.dataset.team = row.team_id || "";
-      this.element.style.setProperty("--team-hue", hueOf(row.team_id || row.player_id));
+      this.element.dataset.team = row.team_id || (this.table.ofTeams ? row.player_id : "");
+      this.element.style.setProperty("--team-hue", hueOf(this.element.dataset.team));
       this.avatar.textContent = initials(row.name);
       if (!/^(https?:\/\/|data:image\/)/i.test(row.avatar || "")) return;
       const picture = h("img", { alt: "", referrerpolicy: "no-referrer", onerror: () => picture.remove() });
@@ -97,9 +101,28 @@
       this.element.dataset.change = better ? "gain" : "loss";
       this.gain.textContent = this.table.scores.signed(to - from);
       clearTimeout(this.gainTimer);
-      this.gainTimer = setTimeout(() => this.gain.classList.remove("shown"), GAIN_MS);
-      this.gain.classList.add("shown");
-      if (motion) this.flash.animate({ opacity: [1, 0] }, { duration: FLASH_MS, easing: "ease-in" });
+      this.gainTimer = setTimeout(() => this.element.classList.remove("changed"), GAIN_MS);
+      this.element.classList.add("changed");
+      if (motion) this.flash.animate([{ opacity: 1 }, { opacity: 0 }], { duration: FLASH_MS, easing: "ease-in" });
+    }
+
+    /** Fades in, after the `earlier` rows that come in with it. */
+    enter(earlier) {
+      const frames = [
+        { transform: "translateY(0.6em)", opacity: 0 },
+        { transform: "none", opacity: 1 },
+      ];
+      const delay = Math.min(earlier, STAGGERED_ROWS) * STAGGER_MS;
+      this.element.animate(frames, Object.assign({ delay, fill: "backwards" }, GLIDE));
+    }
+
+    /** Slides home from `distance` pixels below. A later glide overrides one in progress. */
+    glide(distance) {
+      this.element.style.zIndex = distance > 0 ? 2 : 1; // The one who overtakes passes in front.
+      this.element.animate([{ transform: `translateY(${distance}px)` }, { transform: "none" }], GLIDE);
+      this.element.classList.add("gliding");
+      clearTimeout(this.glideTimer);
+      this.glideTimer = setTimeout(() => this.element.classList.remove("gliding"), GLIDE.duration);
     }
 
     count(from, to) {

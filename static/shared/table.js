@@ -3,7 +3,7 @@
   "use strict";
 
   const { h, Row, Scores } = ui;
-  const GLIDE = { duration: 650, easing: "cubic-bezier(0.22, 0.8, 0.24, 1)" };
+
   const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
   /** The rows of a player view: those above, the player, those below. */
@@ -25,12 +25,12 @@
     reset(board = {}, { stats: count = 0, locale, time } = {}) {
       const scores = new Scores({ decimals: board.decimals, order: board.order, locale, time });
       const stats = ui.tieBreakers(board).slice(0, count);
-      Object.assign(this, { scores, stats, rows: new Map(), subject: undefined });
+      Object.assign(this, { scores, stats, ofTeams: Boolean(board.teams_of), rows: new Map(), subject: undefined });
       const column = (name, text) => h(`div.${name}`, { role: "columnheader" }, text);
       this.head.textContent = this.body.textContent = "";
       this.head.append(
         column("rank", "Rank"),
-        column("who", board.teams_of ? "Team" : "Player"),
+        column("who", this.ofTeams ? "Team" : "Player"),
         ...stats.map((name) => column("stat", ui.heading(name))),
         column("total", "Score"),
       );
@@ -89,14 +89,8 @@
       const homes = Array.from(this.rows.values(), (row) => [row, row.element.offsetTop]);
       homes.forEach(([row, home], index) => {
         const place = places.get(row);
-        if (place && place.home === home) return;
-        if (row.gliding) row.gliding.cancel();
-        row.element.style.zIndex = place && place.home > home ? 2 : 1; // The one who overtakes passes in front.
-        const frames = place
-          ? { transform: [`translateY(${place.seen - home}px)`, "none"] }
-          : { transform: ["translateY(0.6em)", "none"], opacity: [0, 1] };
-        const delay = changes ? 0 : Math.min(index, 15) * 25;
-        row.gliding = row.element.animate(frames, Object.assign({ delay, fill: "backwards" }, GLIDE));
+        if (!place) row.enter(changes ? 0 : index);
+        else if (place.home !== home) row.glide(place.seen - home);
       });
     }
   };

@@ -1,4 +1,6 @@
 /** Countries, teams and time left, as a spectator reads them. */
+import { leaderboardName } from "../shared/choices.js";
+
 const { heading, splitName } = RankcastUI;
 
 const COUNTRIES = new Intl.DisplayNames(undefined, { type: "region" });
@@ -8,8 +10,22 @@ const TWO_LETTERS = /^[A-Z]{2}$/; // Other codes, such as GER, have no name or f
 
 const flagLetter = (letter) => String.fromCodePoint(0x1f1e6 + letter.charCodeAt() - "A".charCodeAt());
 
+const teamNames = new Map();
+const namesAskedOf = new Set();
+
+/** A row has only its team's id; the name is on the team board. Resolves to whether there are new names. */
+export async function learnTeamNames(client, boards, { board, period }) {
+  const teams = board && boards.find(({ teams_of }) => teams_of === board.board);
+  const path = teams && Rankcast.paths.top(leaderboardName(teams, period), { limit: 1000 });
+  if (!path || namesAskedOf.has(path)) return false;
+  namesAskedOf.add(path);
+  const rows = await client.get(path).catch(() => []);
+  for (const { player_id, name } of rows) if (name !== player_id) teamNames.set(player_id, name);
+  return rows.length > 0;
+}
+
 export function splitLabel(field, value) {
-  if (field === "team_id") return heading(value);
+  if (field === "team_id") return teamNames.get(value) ?? heading(value);
   return field === "country" && TWO_LETTERS.test(value) ? COUNTRIES.of(value) : splitName(field, value);
 }
 

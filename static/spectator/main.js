@@ -5,7 +5,7 @@ import * as address from "./address.js";
 import { Chooser } from "./chooser.js";
 import { Find } from "./find.js";
 import { Follow } from "./follow.js";
-import { splitLabel, timeLeft } from "./labels.js";
+import { learnTeamNames, splitLabel, timeLeft } from "./labels.js";
 import { Moves } from "./moves.js";
 import { Standings } from "./standings.js";
 
@@ -105,6 +105,7 @@ function followAddress() {
   standings.moveTo(place, !newest.top);
   follow.moveTo(place, !newest.player);
   setPaused(paused);
+  learnTeamNames(client, boards, place).then((learnt) => learnt && followAddress());
 }
 
 async function loadBoards() {
