@@ -4,6 +4,8 @@ import { leaderboardName } from "../shared/choices.js";
 /** Where this tab keeps the admin key, in sessionStorage. */
 export const KEY_ITEM = "rankcast-key";
 
+const PERIOD_SHAPES = { monthly: /^\d{4}-\d\d$/, weekly: /^\d{4}-W\d\d$/, daily: /^\d{4}-\d\d-\d\d$/ };
+
 const events = new EventTarget();
 
 /** Joins the pieces of a path, escaping the values: path`/v1/players/${id}`. */
@@ -30,8 +32,10 @@ export const desk = {
 
   /** The chosen period, if a report would have to name it. */
   get season() {
-    const { periods, windows } = this.board;
-    return periods.find(({ period, window }) => period === this.period && window === windows[0])?.period;
+    const { windows } = this.board;
+    if (!this.period || windows.includes(this.period)) return undefined;
+    const window = windows.find((each) => PERIOD_SHAPES[each]?.test(this.period)) ?? "named";
+    return window === windows[0] ? this.period : undefined;
   },
 
   /** `chosen`: another leaderboard. `tab`: another tab. `changed`: the operator did something. */

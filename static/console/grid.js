@@ -7,11 +7,13 @@ const { h, heading, tieBreakers } = RankcastUI;
 const LABELS = { player_id: "Player id", team_id: "Team id" };
 const FIRST_ROWS = 4;
 
-/** Fills in what is known of the player. A result counts for the team that it names, which is easily forgotten. */
-function withKnown(cells) {
+const PERSONAL = ["name", "team_id", "team_name", "group", "country"];
+
+/** What is known of the player and missing from their cells. A result counts only for the team that it names. */
+function missingFrom(cells) {
   const { name, team_id, group } = knownPlayers.get(cells.player_id) ?? {};
   const known = Object.entries({ name: name !== cells.player_id && name, team_id, group });
-  return { ...cells, ...Object.fromEntries(known.filter(([column, value]) => value && !cells[column])) };
+  return Object.fromEntries(known.filter(([column, value]) => value && !cells[column]));
 }
 
 function columnsFor(board) {
@@ -62,8 +64,12 @@ export class Grid {
   #addRow(cells) {
     const number = this.rows.push(cells);
     const inputs = {};
+    let owner = cells.player_id;
+    // When a row passes from one known player to another id, the first one's name must not rename the second.
     const carryOver = () => {
-      Object.assign(cells, withKnown(cells));
+      if (knownPlayers.has(owner)) PERSONAL.forEach((name) => delete cells[name]);
+      owner = cells.player_id;
+      Object.assign(cells, missingFrom(cells));
       for (const [name, input] of Object.entries(inputs)) input.value = cells[name] ?? "";
     };
     for (const name of this.columns) {
@@ -79,7 +85,7 @@ export class Grid {
     }
     const clear = () => {
       for (const name of Object.keys(cells)) delete cells[name];
-      for (const input of Object.values(inputs)) input.value = "";
+      carryOver();
     };
     const remove = h("button.small", { type: "button", "aria-label": `Clear row ${number}`, onclick: clear }, "×");
     this.body.append(
@@ -99,22 +105,28 @@ export class Grid {
     cell.parentNode.nextSibling?.children[cell.cellIndex].firstChild.focus();
   }
 
+  /** Cells land where the cursor is, as in a spreadsheet, unless a header row names their columns. */
   #paste(event) {
     const text = event.clipboardData.getData("text");
     if (!/[\t\n]/.test(text.trim())) return;
     event.preventDefault();
     try {
-      const unnamed = (width) => (width === 2 ? ["player_id", "points"] : this.columns);
+      const cell = event.target.closest("td");
+      const [top, left] = [cell.parentNode.sectionRowIndex, cell.cellIndex];
+      const unnamed = (width) => (width === 2 && !left ? ["player_id", "points"] : this.columns.slice(left));
       const { records, mark } = readTable(text, ["player_id", "points"], unnamed);
       if (new Set(records.map(({ cells }) => cells.match_id)).size > 1) {
         throw new Error("These rows are of several matches. Paste one at a time, or upload them as a file.");
       }
-      const pasted = records.map(({ cells }) => withKnown(cells));
-      const replaced = new Set(pasted.map(({ player_id }) => player_id));
-      this.fill([...this.rows.filter(({ player_id }) => player_id && !replaced.has(player_id)), ...pasted]);
+      const rows = [...this.rows];
+      records.forEach(({ cells }, index) => {
+        const given = Object.fromEntries(Object.entries(cells).filter(([, value]) => value));
+        rows[top + index] = given.player_id ? { ...given, ...missingFrom(given) } : { ...rows[top + index], ...given };
+      });
+      this.fill(rows.filter((cells) => Object.values(cells).some(Boolean)));
       this.mark = mark;
       this.problems.textContent = "";
-      this.onPaste(pasted[0] ?? {});
+      this.onPaste(records[0]?.cells ?? {});
       this.body.lastChild.querySelector("input").focus();
     } catch (error) {
       this.problems.textContent = error.message;

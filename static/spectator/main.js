@@ -112,7 +112,7 @@ async function loadBoards() {
   try {
     boards = await client.get("/v1/boards");
   } catch (error) {
-    if (place) return;
+    if (boards.length) return;
     const refused = error.status < 500;
     showState(byId("status"), refused ? "unavailable" : "reconnecting");
     standings.showProblem(error.message);

@@ -36,8 +36,8 @@ class Operator:
                 self.field(f"{column}, row {number}").fill(str(value))
         self.press("Report match")
 
-    def paste(self, text):
-        self.field("Player id, row 1").evaluate(
+    def paste(self, text, into="Player id, row 1"):
+        self.field(into).evaluate(
             """(input, text) => {
               const clipboardData = new DataTransfer();
               clipboardData.setData("text", text);

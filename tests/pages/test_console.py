@@ -69,6 +69,21 @@ def test_a_typed_match_is_checked_and_a_reused_id_is_caught(stack, sign_in):
     assert len(stack.http.get("/v1/leaderboards/typed/top").json()) == 2
 
 
+def test_pasted_cells_land_in_the_chosen_season_and_a_changed_id_takes_its_own_name(stack, sign_in):
+    report(stack, "typed", {"a": {"points": 1, "name": "Ada"}, "b": {"points": 2, "name": "Bo"}}, season="final")
+    operator = sign_in("typed:final")
+    expect_lines(operator.page, ["1 Bo 2", "2 Ada 1"], LIVE)
+    operator.paste("Match ID\tPoints\tPlayer ID\nheat\t0\ta\nheat\t0\tc\n")
+    expect(operator.field("Name, row 1")).to_have_value("Ada")
+    operator.field("Player id, row 1").fill("b")
+    operator.page.keyboard.press("Enter")
+    expect(operator.field("Player id, row 2")).to_be_focused()
+    operator.paste("5\n9\n", into="Points, row 1")
+    operator.press("Report match")
+    operator.expect_told("Reported match heat: 2 results")
+    expect_lines(operator.page, ["1 c 9", "2 Bo 7", "3 Ada 1"], LIVE)
+
+
 def test_a_void_asks_first_and_can_be_taken_back(stack, sign_in):
     report(stack, "voids", {"a": 1}, match_id="semi/final")
     operator = sign_in("voids")
