@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -69,11 +69,10 @@ def refusal(response: httpx.Response) -> Refused:
     return Refused(error.code, error.message, response.status_code)
 
 
-def accepted(response: httpx.Response) -> bytes:
-    if not response.is_success:
-        raise refusal(response)
-    return response.content
-
-
 def body_as(shape: type[T]) -> Callable[[httpx.Response], T]:
-    return lambda response: decode(accepted(response), shape)
+    def read(response: httpx.Response) -> T:
+        if not response.is_success:
+            raise refusal(response)
+        return cast(T, decode(response.content, shape))
+
+    return read

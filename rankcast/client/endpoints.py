@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from . import models
-from .calls import Call, accepted, body_as, given, path_of
+from .calls import Call, body_as, given, path_of
 from .models import ChangeReceipt, Match, Points, Receipt, Result
 
 R = TypeVar("R", Receipt, ChangeReceipt)
@@ -20,10 +20,15 @@ AnyResult = Result | Mapping[str, Any] | msgspec.Raw
 
 
 class Profile(TypedDict, total=False):
-    name: str
-    avatar: str
-    country: str
-    metadata: dict[str, Any]
+    name: str | None
+    avatar: str | None
+    country: str | None
+    metadata: dict[str, Any] | None
+
+
+class Paging(TypedDict, total=False):
+    limit: int
+    offset: int
 
 
 class ChangeOptions(TypedDict, total=False):
@@ -63,13 +68,9 @@ def compare(matches: AnyMatch | Iterable[AnyMatch]) -> Call[models.Comparison]:
     return Call("POST", "/v1/scores/compare", body_as(models.Comparison), _as_list(matches))
 
 
-def set_profile(player_id: str, **profile: Unpack[Profile]) -> Call[None]:
-    """Sets the given fields of a player's profile."""
-
-    def read(response: httpx.Response) -> None:
-        accepted(response)
-
-    return Call("PUT", path_of("/v1/players/{}", player_id), read, profile)
+def set_profile(player_id: str, *, wait: bool = False, **profile: Unpack[Profile]) -> Call[Receipt]:
+    """Sets the given fields of a player's profile. None clears one."""
+    return _logged("PUT", path_of("/v1/players/{}", player_id), profile, {}, Receipt, wait)
 
 
 def boards() -> Call[list[models.Board]]:
@@ -146,12 +147,12 @@ def erase(player_id: str, **options: Unpack[ChangeOptions]) -> Call[ChangeReceip
     return _change("DELETE", path_of("/v1/players/{}", player_id), options)
 
 
-def approve(review_id: str | int, **options: Unpack[ChangeOptions]) -> Call[ChangeReceipt]:
+def approve(review_id: str, **options: Unpack[ChangeOptions]) -> Call[ChangeReceipt]:
     """Counts a result that was held for review."""
     return _change("POST", path_of("/v1/reviews/{}/approve", review_id), options)
 
 
-def reject(review_id: str | int, **options: Unpack[ChangeOptions]) -> Call[ChangeReceipt]:
+def reject(review_id: str, **options: Unpack[ChangeOptions]) -> Call[ChangeReceipt]:
     return _change("POST", path_of("/v1/reviews/{}/reject", review_id), options)
 
 
@@ -182,34 +183,35 @@ def match_history(board: str, match_id: str) -> Call[models.MatchHistory]:
     return Call("GET", path_of("/v1/boards/{}/matches/{}", board, match_id), body_as(models.MatchHistory))
 
 
-def player_history(board: str, player_id: str) -> Call[models.PlayerHistory]:
-    return Call("GET", path_of("/v1/boards/{}/players/{}/results", board, player_id), body_as(models.PlayerHistory))
+def player_history(board: str, player_id: str, **paging: Unpack[Paging]) -> Call[models.PlayerHistory]:
+    path = path_of("/v1/boards/{}/players/{}/results", board, player_id, **paging)
+    return Call("GET", path, body_as(models.PlayerHistory))
 
 
-def recent_matches(board: str, limit: int = 20) -> Call[list[models.MatchSummary]]:
-    return Call("GET", path_of("/v1/boards/{}/matches", board, limit=limit), body_as(list[models.MatchSummary]))
+def recent_matches(board: str, **paging: Unpack[Paging]) -> Call[list[models.MatchSummary]]:
+    return Call("GET", path_of("/v1/boards/{}/matches", board, **paging), body_as(list[models.MatchSummary]))
 
 
-def adjustments(board: str) -> Call[list[models.Adjustment]]:
-    return Call("GET", path_of("/v1/boards/{}/adjustments", board), body_as(list[models.Adjustment]))
+def adjustments(board: str, **paging: Unpack[Paging]) -> Call[list[models.Adjustment]]:
+    return Call("GET", path_of("/v1/boards/{}/adjustments", board, **paging), body_as(list[models.Adjustment]))
 
 
-def bans() -> Call[list[models.Ban]]:
-    return Call("GET", "/v1/bans", body_as(list[models.Ban]))
+def bans(**paging: Unpack[Paging]) -> Call[list[models.Ban]]:
+    return Call("GET", path_of("/v1/bans", **paging), body_as(list[models.Ban]))
 
 
-def reviews() -> Call[list[models.Review]]:
+def reviews(**paging: Unpack[Paging]) -> Call[list[models.Review]]:
     """The results that wait for an operator."""
-    return Call("GET", "/v1/reviews", body_as(list[models.Review]))
+    return Call("GET", path_of("/v1/reviews", **paging), body_as(list[models.Review]))
 
 
-def rejected(limit: int = 100) -> Call[list[models.Rejection]]:
+def rejected(**paging: Unpack[Paging]) -> Call[list[models.Rejection]]:
     """Records set aside and conflicting repeats, newest first."""
-    return Call("GET", path_of("/v1/rejected", limit=limit), body_as(list[models.Rejection]))
+    return Call("GET", path_of("/v1/rejected", **paging), body_as(list[models.Rejection]))
 
 
-def changes(limit: int = 50) -> Call[list[models.Change]]:
-    return Call("GET", path_of("/v1/changes", limit=limit), body_as(list[models.Change]))
+def changes(**paging: Unpack[Paging]) -> Call[list[models.Change]]:
+    return Call("GET", path_of("/v1/changes", **paging), body_as(list[models.Change]))
 
 
 def status() -> Call[models.Status]:

@@ -140,6 +140,7 @@ class Comparison(Struct):
 class Entry(Struct):
     """A result as the ledger has it."""
 
+    board: str
     match_id: str
     player_id: str
     points: Decimal
@@ -154,12 +155,10 @@ class Entry(Struct):
     metadata: dict[str, Any] | None = None
     group: str | None = None
     team_id: str | None = None
-    team_name: str | None = None
 
 
 class Review(Entry, kw_only=True):
-    id: str | int
-    board: str
+    id: str
 
 
 class Change(Struct):

@@ -19,20 +19,28 @@ CHUNK_RESULTS = 2500
 SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE parts (match_id TEXT, size INT, report BLOB, lines TEXT, line INT, has_season INT, has_time INT);
-CREATE TEMP VIEW scattered AS SELECT match_id FROM parts GROUP BY match_id HAVING count(*) > 1;
-CREATE TABLE marks (mark TEXT, match_id TEXT, PRIMARY KEY (mark, match_id)) WITHOUT ROWID;
+CREATE TABLE matches (
+    match_id TEXT PRIMARY KEY, size INT, line INT, parts INT, no_season INT, no_time INT,
+    unseen INT DEFAULT 0, wrong INT DEFAULT 0
+) WITHOUT ROWID;
 """
+# `no_season` and `no_time` are the first line that lacks what another row of the match has.
+SUMMARISE = """
+CREATE INDEX by_match ON parts (match_id, line, size, has_season, has_time);
+INSERT INTO matches (match_id, size, line, parts, no_season, no_time)
+SELECT match_id, sum(size), min(line), count(*),
+    CASE WHEN max(has_season) THEN min(CASE WHEN NOT has_season THEN line END) END,
+    CASE WHEN max(has_time) THEN min(CASE WHEN NOT has_time THEN line END) END
+FROM parts GROUP BY match_id;
+"""
+PARTS = "SELECT match_id, parts.size, report, lines FROM parts"
 REPEATED_PLAYERS = """
-SELECT max(value), min(value), key, match_id FROM scattered JOIN parts USING (match_id), json_each(lines)
-GROUP BY match_id, key HAVING count(*) > 1 ORDER BY 1 LIMIT ?
+SELECT max(value), min(value), key, match_id FROM matches CROSS JOIN parts USING (match_id), json_each(lines)
+WHERE matches.parts > 1 GROUP BY match_id, key HAVING count(*) > 1 ORDER BY 1 LIMIT ?
 """
-PARTLY_FILLED = """
-SELECT min(line) FILTER (WHERE NOT {0}), match_id FROM parts
-GROUP BY match_id HAVING min({0}) < max({0}) ORDER BY 1 LIMIT ?
-"""
-MARKED = ":mark IS NULL OR EXISTS (SELECT 1 FROM marks WHERE mark = :mark AND marks.match_id = parts.match_id)"
 
-Mark = Literal["unseen", "wrong"]
+# Which matches: all, those with a result that the server has not seen, or those that it counts otherwise.
+Mark = Literal["true", "unseen", "wrong"]
 
 
 class Count(NamedTuple):
@@ -46,6 +54,16 @@ class Part(NamedTuple):
     match_id: str
     size: int
     report: bytes
+    lines: str
+
+    def line_of(self) -> dict[str, int]:
+        """By player id."""
+        return msgspec.json.decode(self.lines, type=dict[str, int])
+
+
+class Summary(NamedTuple):
+    size: int
+    line: int
 
 
 class Spool:
@@ -59,7 +77,7 @@ class Spool:
     def fill(self, parts: Iterable[tuple[Match, list[int]]]) -> None:
         """Takes each part with the lines of its results."""
         self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", itertools.starmap(self._row, parts))
-        self._db.execute("CREATE INDEX by_match ON parts (match_id, has_season, has_time, line)")
+        self._db.executescript(SUMMARISE)
 
     def _row(self, match: Match, lines: list[int]) -> tuple[object, ...]:
         by_player = encode({result.player_id: line for result, line in zip(match.results, lines, strict=True)})
@@ -70,41 +88,35 @@ class Spool:
         """What is wrong between parts of one match, however far apart they are in the file."""
         for line, first, player_id, match_id in self._db.execute(REPEATED_PLAYERS, [limit]).fetchall():
             yield repeated_player(line, first, player_id, match_id)
-        for column, flag in (("season", "has_season"), ("occurred_at", "has_time")):
-            for line, match_id in self._db.execute(PARTLY_FILLED.format(flag), [limit]).fetchall():
+        for column, lack in (("season", "no_season"), ("occurred_at", "no_time")):
+            query = f"SELECT {lack}, match_id FROM matches WHERE {lack} ORDER BY 1 LIMIT ?"
+            for line, match_id in self._db.execute(query, [limit]).fetchall():
                 yield Problem(line, f"{column} is empty here but not on other rows of {quoted(match_id)}; fill it in")
 
-    def mark(self, mark: Mark, match_ids: Iterable[str]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", ((mark, each) for each in match_ids))
+    def mark(self, mark: Mark, match_ids: Iterable[str], value: bool = True) -> None:
+        self._db.executemany(f"UPDATE matches SET {mark} = ? WHERE match_id = ?", ((value, each) for each in match_ids))
 
-    def unmark(self, mark: Mark, match_id: str) -> None:
-        self._db.execute("DELETE FROM marks WHERE mark = ? AND match_id = ?", [mark, match_id])
-
-    def parts(self, mark: Mark | None = None) -> Iterator[Part]:
-        """All parts, or those of the matches with a mark, in the order of the file."""
-        query = f"SELECT match_id, size, report FROM parts WHERE {MARKED} ORDER BY rowid"
-        return map(Part._make, self._db.execute(query, {"mark": mark}))
-
-    def match_ids(self, mark: Mark | None = None) -> Iterator[str]:
-        """In the order of their first rows."""
-        query = f"SELECT match_id FROM parts WHERE {MARKED} GROUP BY match_id ORDER BY min(rowid)"
-        return (match_id for (match_id,) in self._db.execute(query, {"mark": mark}))
-
-    def count(self, mark: Mark | None = None) -> Count:
-        query = f"SELECT coalesce(sum(size), 0), count(DISTINCT match_id) FROM parts WHERE {MARKED}"
-        return Count._make(self._db.execute(query, {"mark": mark}).fetchone())
+    def parts(self, mark: Mark = "true") -> Iterator[Part]:
+        """In the order of the file."""
+        query = f"{PARTS} CROSS JOIN matches USING (match_id) WHERE {mark} ORDER BY parts.rowid"
+        return map(Part._make, self._db.execute(query))
 
     def parts_of(self, match_id: str) -> list[Part]:
-        query = "SELECT match_id, size, report FROM parts WHERE match_id = ? ORDER BY rowid"
-        return list(map(Part._make, self._db.execute(query, [match_id])))
+        return list(map(Part._make, self._db.execute(f"{PARTS} WHERE match_id = ? ORDER BY rowid", [match_id])))
 
-    def size_of(self, match_id: str) -> int:
-        return int(self._db.execute("SELECT sum(size) FROM parts WHERE match_id = ?", [match_id]).fetchone()[0])
+    def match_ids(self, mark: Mark = "true") -> Iterator[str]:
+        """In the order of their first rows."""
+        return (row[0] for row in self._db.execute(f"SELECT match_id FROM matches WHERE {mark} ORDER BY line"))
 
-    def lines_of(self, match_id: str) -> dict[str, int]:
-        """The line of each player in a match."""
-        query = "SELECT key, value FROM parts, json_each(lines) WHERE match_id = ?"
-        return dict(self._db.execute(query, [match_id]))
+    def summary(self, match_id: str) -> Summary:
+        """How many rows a match has, and the line of the first."""
+        return Summary._make(
+            self._db.execute("SELECT size, line FROM matches WHERE match_id = ?", [match_id]).fetchone()
+        )
+
+    def count(self, mark: Mark = "true") -> Count:
+        query = f"SELECT coalesce(sum(size), 0), count(*) FROM matches WHERE {mark}"
+        return Count._make(self._db.execute(query).fetchone())
 
 
 def repeated_player(line: int, first: int, player_id: str, match_id: str) -> Problem:

@@ -1,6 +1,5 @@
 """Bringing a server in line with a checked file."""
 
-import functools
 import time
 from collections.abc import Callable, Iterator
 
@@ -12,7 +11,7 @@ from rankcast.client import Client, RankcastError, Refused
 from rankcast.client.calls import encode
 
 from .problems import Problem
-from .spool import Mark, Part, Spool, chunks, reports
+from .spool import Part, Spool, chunks, reports
 
 Progress = Callable[[int], None]
 
@@ -24,24 +23,25 @@ class Upload:
         self._client = client
         self._spool = spool
         self._board = board
-        self._lines_of = functools.lru_cache(maxsize=1)(spool.lines_of)
 
-    def compare(self, progress: Progress, mark: Mark | None = None) -> Iterator[Problem]:
+    def compare(self, progress: Progress) -> Iterator[Problem]:
         """Gives the rows that differ from what counts. Marks the matches to report, and those to correct."""
-        for chunk in chunks(self._spool.parts(mark)):
+        for chunk in chunks(self._spool.parts()):
             comparison = self._client.compare(reports(chunk))
             unseen = set(comparison.unseen)
             # A match that counts already and now has other players is to be corrected too, though no row differs.
             wrong = {
                 match_id
                 for match_id, counted in comparison.counted.items()
-                if counted and (match_id in unseen or counted > self._spool.size_of(match_id))
+                if counted and (match_id in unseen or counted > self._spool.summary(match_id).size)
             }
             self._spool.mark("unseen", unseen)
             self._spool.mark("wrong", wrong | {difference.match_id for difference in comparison.differences})
-            for each in comparison.differences:
-                row = f"{quoted(each.player_id)} in match {quoted(each.match_id)}"
-                yield Problem(self._lines_of(each.match_id).get(each.player_id), f"{row}: {each.message}")
+            if comparison.differences:
+                lines = {(part.match_id, player): line for part in chunk for player, line in part.line_of().items()}
+                for each in comparison.differences:
+                    row = f"{quoted(each.player_id)} in match {quoted(each.match_id)}"
+                    yield Problem(lines[each.match_id, each.player_id], f"{row}: {each.message}")
             progress(_size(chunk))
 
     def surplus(self) -> Iterator[Problem]:
@@ -49,9 +49,9 @@ class Upload:
         firsts = (self._spool.parts_of(match_id)[0] for match_id in self._spool.match_ids("wrong"))
         for chunk in chunks(firsts):
             for match_id, counted in self._client.compare(reports(chunk)).counted.items():
-                if counted > (size := self._spool.size_of(match_id)):
-                    message = f"{counted} results count in match {quoted(match_id)}, and the file has {size}"
-                    yield Problem(min(self._lines_of(match_id).values()), message)
+                size, line = self._spool.summary(match_id)
+                if counted > size:
+                    yield Problem(line, f"{counted} results count in match {quoted(match_id)}, and the file has {size}")
 
     def report(self, progress: Progress) -> None:
         """Sends a chunk only when the one before is ranked, so live reports never queue behind more than one."""
@@ -66,9 +66,9 @@ class Upload:
         """Corrects each wrong match with all of the file's rows for it. Gives those that could not be corrected."""
         for match_id in self._spool.match_ids("wrong"):
             parts = self._spool.parts_of(match_id)
-            self._spool.unmark("unseen", match_id)
+            self._spool.mark("unseen", [match_id], False)
             if cause := self._replace([msgspec.json.decode(part.report, type=Match) for part in parts], reason):
-                line = min(self._lines_of(match_id).values())
+                line = self._spool.summary(match_id).line
                 yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")
             progress(_size(parts))
 
@@ -96,7 +96,11 @@ class Upload:
 
     def settle(self) -> None:
         """Waits for results that were logged earlier, as by an import that was cut short, to be ranked."""
-        self._until(lambda: self._client.leaderboard(self._board).status != "updating")
+        try:
+            self._until(lambda: self._client.leaderboard(self._board).status != "updating")
+        except Refused as error:
+            if error.code != "forbidden":  # A report key cannot see how a private board stands.
+                raise
 
     def _until(self, ranked: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self._client.retry_for

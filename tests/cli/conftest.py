@@ -17,10 +17,9 @@ teams_of = "cup"
 
 [boards.monthly]
 
-[boards.capped]
-windows = ["all-time"]
-max_total = 100
-review_above = 90
+[boards.secret]
+windows = ["named"]
+private = true
 """
 
 

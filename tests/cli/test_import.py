@@ -110,6 +110,12 @@ def test_an_import_says_so_if_its_results_are_not_ranked(stack, results, season,
     assert scores() == {"ada": 1}
 
 
+def test_a_report_key_can_import_to_a_private_board_twice(stack, admin, results, season):
+    for _ in range(2):
+        run(stack, results("m,ada,1"), season, "--board", "secret", env={"RANKCAST_KEY": stack.report_key})
+    assert admin.player(f"secret:{season}", "ada").score == 1
+
+
 def test_wrong_usage_exits_2_with_the_cause(stack, results):
     path = results("m,ada,1")
     for options, cause in [

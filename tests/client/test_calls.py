@@ -51,9 +51,9 @@ def test_every_view_can_be_read(stack, connect, season):
     assert sorted(client.splits(leaderboard)["country"]) == ["DE", "FR"]
     assert season in [period.period for period in client.boards()[1].periods]
 
-    client.set_profile(ids[0], name="Ada", metadata={"kd": Decimal("1.10")})
-    row = eventually(lambda: (row := client.top(leaderboard)[0]).name == "Ada" and row)
-    assert (str(row.metadata["kd"]), row.country) == ("1.10", "DE")
+    client.set_profile(ids[0], name="Ada", metadata={"kd": Decimal("1.10")}, wait=True)
+    row = client.top(leaderboard)[0]
+    assert (row.name, str(row.metadata["kd"]), row.country) == ("Ada", "1.10", "DE")
 
 
 @pytest.mark.parametrize("player_id", ["a/b", "50% ?#&+", "..", "%2F", "佐藤"])
@@ -100,7 +100,7 @@ def test_an_operator_can_correct_and_audit(stack, season):
         assert [change.reason for change in client.match_history("cup", season).changes] == ["why"] * 3
         assert 5 in [entry.points for entry in client.player_history("cup", a).results]
         assert client.recent_matches("cup")[0].match_id == season
-        assert client.changes()[0].change == last.change
+        assert [each.change for each in client.changes(limit=1)] == [last.change]
         client.report(Match(season, [Result(a, 9)], "cup", season))
         eventually(lambda: season in [each.match_id for each in client.rejected()])
         assert client.status().gateways == 1
