@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import msgspec
-from msgspec import UNSET, Raw
+from msgspec import UNSET, Raw, UnsetType
 
 from boards.amounts import LARGEST, to_text, to_units
 from boards.board import Board, Boards
@@ -14,7 +14,7 @@ from boards.errors import Refusal
 from boards.leaderboards import find_board, leaderboard_of
 from boards.periods import Window, to_ms
 from boards.records import Profile, ProfileChange, Result, digest
-from boards.reports import NO_METADATA, Id, Match, MatchResult, ProfileUpdate
+from boards.reports import Id, Match, MatchResult, ProfileUpdate
 from boards.text import TEAM, checked_text, quoted
 
 MAX_AHEAD_MS = 5 * 60_000
@@ -23,6 +23,7 @@ MAX_NAME_BYTES = 256
 MAX_AVATAR_BYTES = 1024
 MAX_METADATA_BYTES = 1024
 MAX_METADATA_DEPTH = 16
+NULL = Raw(b"null")
 COUNTRY = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,3})?")
 
 
@@ -57,7 +58,7 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Collection[st
             result = Result(name, match_id, player_id, points, decimals, occurred_at, now_ms, seasons)
             result.held = points > review_limit
             records.append(result)
-            if given.name or given.country or given.avatar or given.metadata is not NO_METADATA:
+            if given.name or given.country or given.avatar or given.metadata is not UNSET:
                 result.profile = _profile(
                     given.name or None, given.country or None, given.avatar or None, given.metadata
                 )
@@ -75,8 +76,8 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Collection[st
 
 def admit_profile(player_id: str, update: ProfileUpdate) -> ProfileChange:
     given = [None if value is UNSET else value or "" for value in (update.name, update.country, update.avatar)]
-    profile = _profile(given[0], given[1], given[2], update.metadata if len(update.metadata) else NO_METADATA)
-    if update.metadata == NO_METADATA:
+    profile = _profile(given[0], given[1], given[2], update.metadata)
+    if update.metadata == NULL:
         profile.metadata = ""
     return ProfileChange(checked_text(player_id, "player_id"), profile)
 
@@ -135,20 +136,26 @@ def _breakers(board: Board, given: dict[str, int]) -> dict[str, int] | None:
 
 
 def _team_results(board: Board, given: MatchResult, result: Result) -> list[Result]:
-    """Puts the team on a result, and repeats the result for that team on each team board."""
+    """Puts the team on a result, and returns what the team gains by it."""
     if given.team_id is None or given.team_id == "":
         if given.team_name:
             raise _invalid("team_name needs a team_id")
         return []
     result.team_id = checked_text(given.team_id, "team_id")
-    profile = Profile(checked_text(given.team_name, "team_name", MAX_NAME_BYTES)) if given.team_name else None
+    return for_teams(board, result, given.team_name and checked_text(given.team_name, "team_name", MAX_NAME_BYTES))
+
+
+def for_teams(board: Board, result: Result, team_name: str | None = None) -> list[Result]:
+    """A result again, as its team's, for each team board."""
+    if result.team_id is None:
+        return []
     return [
         msgspec.structs.replace(
             result,
             board=team_board,
             player_id=TEAM + result.team_id,
             scorer=digest(result.player_id),
-            profile=profile,
+            profile=Profile(team_name) if team_name else None,
             group=None,
             team_id=None,
         )
@@ -156,14 +163,14 @@ def _team_results(board: Board, given: MatchResult, result: Result) -> list[Resu
     ]
 
 
-def _profile(name: str | None, country: str | None, avatar: str | None, metadata: Raw) -> Profile:
+def _profile(name: str | None, country: str | None, avatar: str | None, metadata: Raw | UnsetType) -> Profile:
     if country and not COUNTRY.fullmatch(country):
         raise _invalid(f'country {quoted(country)} is not a country code such as "FR"')
     return Profile(
         name and checked_text(name, "name", MAX_NAME_BYTES),
         country and country.upper(),
         avatar and checked_text(avatar, "avatar", MAX_AVATAR_BYTES),
-        None if metadata == NO_METADATA else _metadata(metadata),
+        None if metadata is UNSET or metadata == NULL else _metadata(metadata),
     )
 
 

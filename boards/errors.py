@@ -11,6 +11,7 @@ ERRORS = {
     "unknown_period": (404, "The board has no such window or period."),
     "no_standing": (404, "The player is not on this leaderboard."),
     "method_not_allowed": (405, "The route does not take this method."),
+    "timeout": (408, "The request did not arrive in time."),
     "period_closed": (409, "The season is closed."),
     "conflict": (409, "The change does not fit the present state."),
     "too_large": (413, "The request or message is past a size limit."),

@@ -1,5 +1,6 @@
 """A leaderboard: one board in one period."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from boards import periods
 from boards.board import Board, Boards
 from boards.errors import Refusal
-from boards.periods import WINDOWS, Window
+from boards.periods import THE_END, THE_START, WINDOWS, Window
 from boards.text import is_text, quoted
 
 EXAMPLES = {"monthly": "2026-10", "weekly": "2026-W41", "daily": "2026-10-05", "all-time": "all-time"}
@@ -19,25 +20,35 @@ class Leaderboard(msgspec.Struct, frozen=True, cache_hash=True):
     window: Window
     period: str
     bounds: tuple[int, int] | None  # of a calendar period: its start, and the next one's
+    time_range: tuple[int, int]  # "time reached" is clamped to this, first and last included
 
 
 @lru_cache(maxsize=4096)
 def leaderboard_of(board: Board, period: str, window: Window | None = None) -> Leaderboard:
     """The leaderboard of a period, which must belong to `window` if that is given."""
-    name = f"{board.name}:{period}"
     found: Window = next((each for each in board.windows if periods.has_shape(each, period)), "named")
     if period == "all-time":
         found = "all-time"
     if found in board.windows and window in (None, found):
         if found == "all-time" or (found == "named" and period not in WINDOWS and is_text(period)):
-            return Leaderboard(name, board, found, period, None)
+            return _leaderboard(board, found, period, None)
         try:
             if found != "named":
-                return Leaderboard(name, board, found, period, periods.bounds(found, period, board.zone))
+                return _leaderboard(board, found, period, periods.bounds(found, period, board.zone))
         except (ValueError, OverflowError):
             pass
     forms = [EXAMPLES.get(each, "a name of up to 128 bytes") for each in ((window,) if window else board.windows)]
     raise Refusal("unknown_period", f"{quoted(period)} is not a period of {board.name}; use {' or '.join(forms)}")
+
+
+def _leaderboard(board: Board, window: Window, period: str, bounds: tuple[int, int] | None) -> Leaderboard:
+    if board.ties != "earliest":
+        time_range = THE_START, THE_START
+    elif bounds and board.max_total is not None:
+        time_range = bounds[0], bounds[1] - 1
+    else:
+        time_range = THE_START, THE_END
+    return Leaderboard(f"{board.name}:{period}", board, window, period, bounds, time_range)
 
 
 def find_leaderboard(boards: Boards, name: str) -> Leaderboard | None:
@@ -76,9 +87,11 @@ class Calendar:
             )
         if not seasons:
             return self._today
-        return tuple(
-            leaderboard_of(board, seasons[each.window]) if each.window in seasons else each for each in self._today
-        )
+        found = []
+        for each in self._today:
+            with suppress(Refusal):  # a season that was named under earlier rules may fit no window now
+                found.append(leaderboard_of(board, seasons.get(each.window, each.period), each.window))
+        return tuple(found)
 
 
 calendar_of = lru_cache(maxsize=None)(Calendar)

@@ -29,6 +29,7 @@ def to_rfc3339(ms: int) -> str:
 
 
 THE_START = to_ms(datetime.min.replace(tzinfo=UTC))  # before every time that a report may carry
+THE_END = THE_START + 2**48 - 1  # six bytes of milliseconds reach the year 8920
 
 
 def midnight(day: date, zone: ZoneInfo) -> int:

@@ -1,7 +1,8 @@
 """What the score log carries. This is a stored format: add fields only at the end, with defaults."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import msgspec
 from xxhash import xxh3_64_intdigest
@@ -116,9 +117,19 @@ class Reveal(Change, tag=10):
     player_ids: tuple[str, ...]
 
 
+class Audit(Change, tag=11):
+    """The line of the audit trail that goes with a change."""
+
+    at: int
+    action: str
+    board: str | None
+    target: str | None
+    reason: str | None
+
+
 Entry = Result | ProfileChange | Adjustment | Verdict | Erasure  # one player's history is made of these
 Marker = Ban | Void | Closing | Freeze | Reveal  # these decide how entries count
-Record = Entry | Marker | Rejected
+Record = Entry | Marker | Rejected | Audit
 
 
 class Message(Stored):
@@ -133,7 +144,7 @@ class _Header(Stored):
 
 
 encode = msgspec.msgpack.Encoder().encode
-decode_record = msgspec.msgpack.Decoder(Record).decode
+decode_record: Callable[[bytes], Any] = msgspec.msgpack.Decoder(Record).decode
 decode_profile = msgspec.msgpack.Decoder(Profile).decode
 decode_header = msgspec.msgpack.Decoder(_Header).decode
 _decode_message = msgspec.msgpack.Decoder(Message).decode
@@ -163,9 +174,15 @@ def by_partition(records: Iterable[Record], partitions: int) -> dict[int, list[R
         if (player_id := getattr(record, "player_id", None)) is not None:
             routed[home_partition(player_id, partitions)].append(record)
         else:
-            for share in routed[:1] if isinstance(record, Rejected) else routed:
+            for share in routed[:1] if isinstance(record, Rejected | Audit) else routed:
                 share.append(record)
     return {partition: share for partition, share in enumerate(routed) if share}
+
+
+def fingerprint(result: Result) -> int:
+    """A signed 64-bit hash of a result's identity."""
+    identity = f"{result.board}\0{result.match_id}\0{result.player_id}".encode()
+    return xxh3_64_intdigest(identity + result.scorer if result.scorer else identity) - (1 << 63)
 
 
 def digest(player_id: str) -> bytes:

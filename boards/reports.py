@@ -16,8 +16,8 @@ MAX_REQUEST_BYTES = 1 << 20
 MAX_RESULTS = 10_000
 
 Id = str | int
+Points = Annotated[int | Decimal, Meta(extra_json_schema={"anyOf": [{"type": "number"}, {"type": "string"}]})]
 Time = Annotated[datetime, Meta(tz=True)]
-NO_METADATA = Raw(b"null")
 
 
 class Input(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -28,12 +28,12 @@ class MatchResult(Input, kw_only=True, gc=False):
     """One player's points in a match. The profile fields that are given update the player's profile."""
 
     player_id: Id
-    points: int | Decimal
+    points: Points
     tie_breakers: dict[str, int] | None = None
     name: str | None = None
     avatar: str | None = None
     country: str | None = None
-    metadata: Raw = NO_METADATA
+    metadata: Raw | UnsetType = UNSET
     group: Id | None = None
     team_id: Id | None = None
     team_name: str | None = None
@@ -56,7 +56,7 @@ class ProfileUpdate(Input, kw_only=True):
     name: str | UnsetType | None = UNSET
     avatar: str | UnsetType | None = UNSET
     country: str | UnsetType | None = UNSET
-    metadata: Raw = Raw()
+    metadata: Raw | UnsetType = UNSET
 
 
 class Reasoned(Input, kw_only=True):
@@ -76,7 +76,7 @@ class Replacement(Reasoned, kw_only=True):
 class NewAdjustment(Reasoned, kw_only=True):
     adjustment_id: Id
     player_id: Id
-    points: int | Decimal
+    points: Points
     season: Id | None = None
     occurred_at: Time | None = None
 

@@ -1,8 +1,11 @@
 """The command group. A command's module is imported only when it runs, so that start-up stays short."""
 
 import pkgutil
+from typing import Any
 
 import click
+
+from boards.errors import ConfigError, Unavailable
 
 COMMANDS = {
     "demo": "rankcast.cli.demo:demo",
@@ -25,6 +28,13 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return pkgutil.resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (ConfigError, Unavailable) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, ConfigError) else 1)
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

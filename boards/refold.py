@@ -1,0 +1,77 @@
+"""A player's standings, worked out again from their whole history. Every correction comes down to this."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+
+from boards.board import Boards
+from boards.leaderboards import calendar_of
+from boards.marks import Marks
+from boards.records import Adjustment, Entry, Erasure, ProfileChange, Result, Verdict
+from boards.standings import SetAside, adjust
+from boards.tally import Tally
+
+History = list[tuple[int, Entry]]  # one player's entries with their seq, in log order, repeats left out
+
+
+def refold(
+    boards: Boards, marks: Marks, history: History, into: Tally, frozen: Mapping[str, int] | None = None
+) -> None:
+    """Adds the player to a tally that does not hold them yet. A board in `frozen` stops at the seq given."""
+    frozen = frozen or {}
+    erased = max((seq for seq, entry in history if isinstance(entry, Erasure)), default=-1)
+    history = [
+        (seq, entry) for seq, entry in history if erased < seq < frozen.get(getattr(entry, "board", ""), math.inf)
+    ]
+    verdicts, adjustments = latest_changes(history)
+    for seq, entry in history:
+        if isinstance(entry, Result):
+            if entry.profile:
+                into.update_profile(entry.player_id, entry.profile)
+            if is_allowed(entry, verdicts):
+                into.count(entry, marks.leaderboards(boards, entry, seq, frozen.get(entry.board, math.inf)))
+        elif isinstance(entry, ProfileChange):
+            into.update_profile(entry.player_id, entry.profile)
+        elif isinstance(entry, Adjustment) and adjustments[entry.board, entry.adjustment_id] is entry:
+            _adjust(boards, marks, entry, into)
+
+
+def refold_as_shown(boards: Boards, marks: Marks, player_id: str, history: History, into: Tally) -> None:
+    """As `refold`, for the audience: a freeze hides what came after it, but for the players that were revealed."""
+    refold(boards, marks, history, into, marks.frozen)
+    revealed = {name for name, players in marks.revealed.items() if player_id in players}
+    if revealed:
+        live = Tally()
+        refold(boards, marks, history, live)
+        for leaderboard in [each for each in {*into.standings, *live.standings} if each.name in revealed]:
+            into.standings[leaderboard].pop(player_id, None)
+            into.standings[leaderboard].update(live.standings[leaderboard])
+
+
+Verdicts = dict[tuple[str, str, bytes | None], Verdict]
+
+
+def latest_changes(history: History) -> tuple[Verdicts, dict[tuple[str, str], Adjustment]]:
+    changes = sorted(
+        (entry for _, entry in history if isinstance(entry, Verdict | Adjustment)), key=lambda c: c.revision
+    )
+    return (
+        {(each.board, each.match_id, each.scorer): each for each in changes if isinstance(each, Verdict)},
+        {(each.board, each.adjustment_id): each for each in changes if isinstance(each, Adjustment)},
+    )
+
+
+def is_allowed(result: Result, verdicts: Verdicts) -> bool:
+    """A held result waits for its verdict. What an operator entered needs none."""
+    verdict = verdicts.get((result.board, result.match_id, result.scorer))
+    return verdict.counts if verdict and not result.revision else not result.held
+
+
+def _adjust(boards: Boards, marks: Marks, adjustment: Adjustment, into: Tally) -> None:
+    player_id = adjustment.player_id
+    if adjustment.undone or adjustment.board not in boards or player_id in marks.banned:
+        return
+    for leaderboard in calendar_of(boards[adjustment.board]).at(adjustment.occurred_at, adjustment.seasons):
+        standings = into.standings[leaderboard]
+        with suppress(SetAside):
+            standings[player_id] = adjust(leaderboard, standings.get(player_id), adjustment)

@@ -1,0 +1,80 @@
+"""The ASGI application."""
+
+import logging
+from collections import defaultdict
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
+
+from boards.errors import Refusal
+from boards.text import quoted
+from gateway.core import Gateway
+from gateway.http.call import Call, read_body
+from gateway.http.documents import asyncapi, openapi
+from gateway.http.pages import page_routes
+from gateway.http.responses import PREFLIGHT, Answer, error_answer, json_answer
+from gateway.http.routes import ROUTES, Endpoint
+
+logger = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(self, gateway: Gateway, takes_reports: bool = True) -> None:
+        self.gateway = gateway
+        self.takes_reports = takes_reports
+        by_path: dict[str, dict[str, Endpoint]] = defaultdict(dict)
+        for endpoint in ROUTES:
+            by_path[endpoint.path][endpoint.method] = endpoint
+        routes = [Route(path, _Resource(self, endpoints)) for path, endpoints in by_path.items()]
+        for path, document in (("/openapi.json", openapi), ("/asyncapi.json", asyncapi)):
+            routes.append(Route(path, json_answer(document()), methods=["GET"]))
+        self._router = Router([*routes, *page_routes()], redirect_slashes=False)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Routes are matched before percent-decoding, so that an id may hold a slash.
+        scope["path"], scope["app"] = scope["raw_path"].decode("latin-1"), self
+        try:
+            await (PREFLIGHT if scope["method"] == "OPTIONS" else self._router)(scope, receive, send)
+        except ClientDisconnect:
+            return
+        except HTTPException as error:
+            code, fix = (
+                ("method_not_allowed", "use GET") if error.status_code == 405 else ("not_found", "see /openapi.json")
+            )
+            await self.failure(Refusal(code, f"no such route as {scope['method']} {quoted(scope['path'])}; {fix}"))(
+                scope, receive, send
+            )
+        except Exception as error:
+            await self.failure(error)(scope, receive, send)
+
+    def failure(self, error: Exception) -> Answer:
+        if not isinstance(error, Refusal):
+            logger.error("a request failed", exc_info=error)
+            error = Refusal("internal", "the gateway failed; its log has the cause")
+        self.gateway.metrics.counts[error.code] += 1
+        return error_answer(error)
+
+
+class _Resource:
+    def __init__(self, app: App, endpoints: dict[str, Endpoint]) -> None:
+        self._app = app
+        self._endpoints = endpoints
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        gateway, request = self._app.gateway, Request(scope, receive)
+        endpoint = self._endpoints.get("GET" if request.method == "HEAD" else request.method)
+        if endpoint is None:
+            allowed = ", ".join(self._endpoints)
+            refused = self._app.failure(Refusal("method_not_allowed", f"this route takes {allowed}"))
+            refused.headers.append((b"allow", allowed.encode()))
+            await refused(scope, receive, send)
+            return
+        caller = gateway.keys.from_header(request.headers.get("authorization"))
+        caller.require(endpoint.role)
+        if endpoint.role == "report" and not self._app.takes_reports:
+            raise Refusal("forbidden", "reports are taken only on the report port, over mutual TLS")
+        body = await read_body(request) if endpoint.body else b""
+        answer = await endpoint.handler(Call(gateway, request, caller, body))
+        await answer(scope, receive, send)

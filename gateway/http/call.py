@@ -1,0 +1,78 @@
+"""One authorised request, as a handler sees it."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from starlette.requests import Request
+
+from boards.board import Board
+from boards.errors import Refusal
+from boards.leaderboards import Leaderboard, find_board
+from boards.periods import now_ms
+from boards.reports import MAX_REQUEST_BYTES, parse
+from boards.text import checked_text
+from gateway.access import Caller
+from gateway.core import Gateway
+from gateway.views.paths import MAX_LIMIT, MAX_OFFSET, decoded, whole_number
+
+T = TypeVar("T")
+
+
+@dataclass
+class Call:
+    gateway: Gateway
+    request: Request
+    caller: Caller
+    body: bytes
+
+    @property
+    def target(self) -> str:
+        """The path and query as they were sent."""
+        return f"{self.request.scope['path']}?{self.request.scope['query_string'].decode('latin-1')}"
+
+    @property
+    def board(self) -> Board:
+        return find_board(self.gateway.boards, decoded(self.request.path_params["board"]))
+
+    @property
+    def leaderboard(self) -> Leaderboard:
+        selector = self.gateway.paths.selector(self.request.path_params["leaderboard"])
+        if selector.guessed and selector.at(0).name not in self.gateway.live.leaderboards():
+            find_board(
+                self.gateway.boards, selector.at(0).period
+            )  # raises: a mistyped board must not pass for a season
+        return selector.at(now_ms())
+
+    @property
+    def waits(self) -> bool:
+        wait = self.request.query_params.get("wait", "false").lower()
+        if wait not in ("true", "false", "1", "0"):
+            raise Refusal("invalid_request", "wait must be true or false")
+        return wait in ("true", "1")
+
+    def id(self, name: str) -> str:
+        return checked_text(decoded(self.request.path_params[name]), name)
+
+    def paging(self, limit: int = 100) -> tuple[int, int]:
+        query = self.request.query_params
+        return (
+            whole_number("limit", query.get("limit", str(limit)), 1, MAX_LIMIT),
+            whole_number("offset", query.get("offset", "0"), 0, MAX_OFFSET),
+        )
+
+    def json(self, shape: type[T]) -> T:
+        """Whatever the content type says, since `curl -d` calls JSON a form. No body is an empty object."""
+        return parse(self.body or b"{}", shape)
+
+
+async def read_body(request: Request) -> bytes:
+    body = bytearray()
+    too_large = int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES
+    if not too_large:
+        async for chunk in request.stream():
+            body += chunk
+            if too_large := len(body) > MAX_REQUEST_BYTES:
+                break
+    if too_large:
+        raise Refusal("too_large", "the body takes up to 1 MiB; send several requests")
+    return bytes(body).removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte-order mark

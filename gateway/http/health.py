@@ -1,0 +1,87 @@
+"""Whether the gateway works, and how well."""
+
+import asyncio
+from contextlib import suppress
+
+import msgspec
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from boards.errors import Unavailable
+from gateway.core import Gateway
+from gateway.http.call import Call
+from gateway.http.responses import NO_STORE, Answer, json_answer
+from storage.ledger import Ledger
+from storage.presence import present
+
+LOOKUP_TIMEOUT_S = 1.0
+
+
+class Health(msgspec.Struct):
+    status: str = "ok"
+
+
+class Lag(msgspec.Struct):
+    apply: float | None
+    ledger: float | None
+
+
+class Overview(msgspec.Struct):
+    gateways: int
+    connections: int
+    subscriptions: int
+    lag: Lag
+
+
+async def healthz(call: Call) -> Answer:
+    return json_answer(Health())
+
+
+async def readyz(call: Call) -> Answer:
+    """PostgreSQL has no part in this: boards stay live without it."""
+    gateway = call.gateway
+    if gateway.draining:
+        raise Unavailable("the gateway is shutting down")
+    for problem in (
+        gateway.log_watch.problem,
+        gateway.log_problem,
+        *(each.problem for each in gateway.trackers.values()),
+    ):
+        if problem:
+            raise Unavailable(problem.message)
+    return json_answer(Health())
+
+
+async def status(call: Call) -> Answer:
+    gateway, gateways = call.gateway, {}
+    with suppress(Unavailable):
+        gateways = await present(gateway.redis)
+    gateways[gateway.name] = gateway.presence
+    connections, subscriptions = map(sum, zip(*gateways.values(), strict=True))
+    return json_answer(Overview(len(gateways), connections, subscriptions, await _lag(gateway)))
+
+
+async def metrics(call: Call) -> Answer:
+    gateway, measures = call.gateway, call.gateway.metrics
+    lag = await _lag(gateway)
+    for worker, seconds in msgspec.structs.asdict(lag).items():
+        measures.lag.labels(worker).set(float("nan") if seconds is None else seconds)
+    up = {"log": not gateway.log_watch.problem, "redis": not gateway.live.problem, "postgres": lag.ledger is not None}
+    for store, is_up in up.items():
+        measures.store_up.labels(store).set(is_up)
+    with suppress(Unavailable, TimeoutError):
+        measures.intake_backlog.set(await asyncio.wait_for(gateway.log.intake_backlog(), LOOKUP_TIMEOUT_S))
+    gateway.measure()
+    return Answer(200, [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode()), NO_STORE], measures.render())
+
+
+async def _lag(gateway: Gateway) -> Lag:
+    trackers = gateway.trackers.values()
+    lag = Lag(
+        round(max(each.lag_s() for each in trackers), 3) if all(each.rankings for each in trackers) else None, None
+    )
+    with suppress(Unavailable, TimeoutError):
+        async with asyncio.timeout(LOOKUP_TIMEOUT_S), gateway.postgres.connection() as connection:
+            ledger = Ledger(connection)
+            lag.ledger = round(gateway.log_watch.lag_s(await ledger.positions()), 3)
+            gateway.metrics.rejected.set(await ledger.estimate_rows("rejected"))
+    return lag

@@ -1,0 +1,55 @@
+"""Answers as plain values, which both Starlette and the direct path for views can send."""
+
+import msgspec
+from starlette.types import Receive, Scope, Send
+
+from boards.errors import Refusal
+from gateway.push.messages import Problem
+from gateway.views.bodies import to_json
+
+Header = tuple[bytes, bytes]
+
+# Credentials travel in a header that a page must set itself, never in a cookie, so no origin needs keeping out.
+ANY_ORIGIN = (b"access-control-allow-origin", b"*")
+JSON = (b"content-type", b"application/json")
+NO_STORE = (b"cache-control", b"no-store")
+EXTRA_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"1")], 503: [(b"retry-after", b"1")]}
+
+
+class Failure(msgspec.Struct):
+    error: Problem
+
+
+class Answer(msgspec.Struct, gc=False):
+    status: int
+    headers: list[Header]
+    body: bytes = b""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        length = [] if self.status in (204, 304) else [(b"content-length", b"%d" % len(self.body))]
+        await send({"type": "http.response.start", "status": self.status, "headers": self.headers + length})
+        await send({"type": "http.response.body", "body": self.body})
+
+
+def json_answer(value: object, status: int = 200) -> Answer:
+    return Answer(status, [JSON, NO_STORE, ANY_ORIGIN], to_json(value))
+
+
+def error_body(refusal: Refusal) -> bytes:
+    return to_json(Failure(Problem(refusal.code, refusal.message)))
+
+
+def error_answer(refusal: Refusal) -> Answer:
+    headers = [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(refusal.status, ())]
+    return Answer(refusal.status, headers, error_body(refusal))
+
+
+PREFLIGHT = Answer(
+    204,
+    [
+        ANY_ORIGIN,
+        (b"access-control-allow-methods", b"GET, POST, PUT, DELETE"),
+        (b"access-control-allow-headers", b"Authorization, Content-Type, Idempotency-Key, If-None-Match, Prefer"),
+        (b"access-control-max-age", b"86400"),
+    ],
+)

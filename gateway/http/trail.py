@@ -1,0 +1,247 @@
+"""The audit trail, reviews and what was set aside, for operators."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Raw, UnsetType
+
+from boards.admit import reporting_board
+from boards.board import Board
+from boards.changes import ranked_id
+from boards.errors import Refusal
+from boards.periods import to_rfc3339
+from boards.records import Audit, Result
+from boards.refold import is_allowed
+from boards.tally import NO_PROFILE
+from boards.text import TEAM, quoted
+from gateway.http.call import Call
+from gateway.http.responses import Answer, json_answer
+from gateway.views.bodies import JsonObject, Number, number
+from gateway.views.paths import MAX_LIMIT
+from storage.audit import AuditTrail
+from storage.books import review_id
+
+EntryStatus = Literal["counted", "held", "rejected", "voided", "replaced"]
+MatchStatus = Literal["counted", "voided", "replaced"]
+Text = str | UnsetType
+
+MATCH_ACTIONS = ("replace", "void")
+PLAYER_ACTIONS = ("adjust", "undo adjustment", "ban", "unban", "approve", "reject")
+
+
+class Entry(msgspec.Struct):
+    board: str
+    match_id: str
+    player_id: str
+    points: Number
+    occurred_at: str
+    received_at: str
+    status: EntryStatus
+    season: Text = UNSET
+    tie_breakers: dict[str, int] | UnsetType = UNSET
+    name: Text = UNSET
+    country: Text = UNSET
+    avatar: Text = UNSET
+    metadata: JsonObject = UNSET
+    group: Text = UNSET
+    team_id: Text = UNSET
+    id: Text = UNSET  # of its review
+
+
+class Change(msgspec.Struct):
+    change: int
+    at: str
+    action: str
+    board: str | None
+    target: str | None
+    reason: str | None
+
+
+class MatchTrail(msgspec.Struct):
+    match_id: str
+    status: MatchStatus
+    results: list[Entry]
+    changes: list[Change]
+
+
+class PlayerTrail(msgspec.Struct):
+    player_id: str
+    results: list[Entry]
+    changes: list[Change]
+
+
+class RecentMatch(msgspec.Struct):
+    match_id: str
+    received_at: str
+    results: int
+    status: MatchStatus
+
+
+class ListedAdjustment(msgspec.Struct):
+    adjustment_id: str
+    player_id: str
+    points: Number
+    season: str | None
+    reason: str | None
+    undone: bool
+
+
+class Banned(msgspec.Struct):
+    player_id: str
+
+
+class SetAside(msgspec.Struct):
+    at: str
+    reason: str
+    board: str | None
+    match_id: str | None
+    player_id: str | None
+    record: Any  # an entry, or the start of a record of the public topic
+
+
+def entry_of(result: Result, status: EntryStatus) -> Entry:
+    profile = result.profile or NO_PROFILE
+    return Entry(
+        result.board,
+        result.match_id,
+        result.player_id.removeprefix(TEAM),
+        number(result.points, result.decimals),
+        to_rfc3339(result.occurred_at),
+        to_rfc3339(result.received_at),
+        status,
+        _season(result.seasons) or UNSET,
+        result.breakers or UNSET,
+        profile.name or UNSET,
+        profile.country or UNSET,
+        profile.avatar or UNSET,
+        Raw(profile.metadata) if profile.metadata else UNSET,
+        result.group or UNSET,
+        result.team_id or UNSET,
+        review_id(result) if result.held and not result.scorer else UNSET,
+    )
+
+
+async def get_match(call: Call) -> Answer:
+    board, match_id = reporting_board(call.gateway.boards, call.board.name), call.id("match_id")
+    async with call.gateway.ledger(exact=False) as ledger:
+        entries = await _entries(ledger, board, await ledger.match_results([board.name], match_id))
+        changes = await ledger.changes((MAX_LIMIT, 0), match_id, MATCH_ACTIONS, board.name)
+    if not entries and not changes:
+        raise Refusal("not_found", f"board {board.name} has no match {quoted(match_id)}")
+    status = _match_status(bool(changes), any(entry.status == "counted" for entry in entries))
+    return json_answer(MatchTrail(match_id, status, entries, _changes(changes)))
+
+
+async def get_player_results(call: Call) -> Answer:
+    board, player_id, paging = call.board, call.id("player_id"), call.paging(MAX_LIMIT)
+    async with call.gateway.ledger(exact=False) as ledger:
+        entries = await _entries(
+            ledger, board, await ledger.player_results(board.name, ranked_id(board, player_id), paging)
+        )
+        changes = await ledger.changes((MAX_LIMIT, 0), ranked_id(board, player_id), PLAYER_ACTIONS, board.name)
+    return json_answer(PlayerTrail(player_id, entries, _changes(changes)))
+
+
+async def list_matches(call: Call) -> Answer:
+    board, (limit, offset) = reporting_board(call.gateway.boards, call.board.name), call.paging(20)
+    async with call.gateway.ledger(exact=False) as ledger:
+        ids = (await ledger.recent_matches(board.name))[offset : offset + limit]
+        voids, sizes = await ledger.voids((board.name, each) for each in ids), await ledger.match_sizes(board.name, ids)
+    listed = {}
+    for (match_id, revision), (size, at) in sorted(sizes.items()):
+        current = voids.revision_of(board.name, match_id)
+        listed[match_id] = RecentMatch(match_id, to_rfc3339(at), size, _match_status(current > 0, revision == current))
+    return json_answer([listed[match_id] for match_id in ids])
+
+
+async def list_adjustments(call: Call) -> Answer:
+    board, (limit, offset) = call.board, call.paging(MAX_LIMIT)
+    async with call.gateway.ledger(exact=False) as ledger:
+        found = (await ledger.adjustments(board.name))[offset : offset + limit]
+        reasons = await ledger.reasons([each.revision for each in found])
+    return json_answer(
+        [
+            ListedAdjustment(
+                each.adjustment_id,
+                each.player_id.removeprefix(TEAM),
+                number(each.points, each.decimals),
+                _season(each.seasons),
+                reasons.get(each.revision),
+                each.undone,
+            )
+            for each in found
+        ]
+    )
+
+
+async def list_bans(call: Call) -> Answer:
+    limit, offset = call.paging(MAX_LIMIT)
+    async with call.gateway.ledger(exact=False) as ledger:
+        return json_answer(list(map(Banned, sorted((await ledger.marks("ban")).banned)[offset : offset + limit])))
+
+
+async def list_changes(call: Call) -> Answer:
+    async with call.gateway.ledger(exact=False) as ledger:
+        return json_answer(_changes(await ledger.changes(call.paging(50))))
+
+
+async def list_reviews(call: Call) -> Answer:
+    async with call.gateway.ledger(exact=False) as ledger:
+        return json_answer([entry_of(result, "held") for result in await ledger.pending_reviews(call.paging())])
+
+
+async def list_rejected(call: Call) -> Answer:
+    async with call.gateway.ledger(exact=False) as ledger:
+        rows = await ledger.rejected(call.paging())
+    listed = []
+    for at, reason, record in rows:
+        if isinstance(record, Result):
+            entry = entry_of(record, "rejected")
+            listed.append(SetAside(to_rfc3339(at), reason, entry.board, entry.match_id, entry.player_id, entry))
+        else:
+            listed.append(SetAside(to_rfc3339(at), f"{reason} ({record.source})", None, None, None, record.excerpt))
+    return json_answer(listed)
+
+
+async def _entries(ledger: AuditTrail, board: Board, results: list[Result]) -> list[Entry]:
+    source, ids = board.teams_of or board.name, {result.match_id for result in results}
+    voids, sizes = await ledger.voids((source, each) for each in ids), await ledger.match_sizes(source, ids)
+    verdicts = await ledger.verdicts({result.player_id for result in results})
+    entries = []
+    for result in results:
+        status: EntryStatus
+        current = voids.revision_of(result.board, result.match_id)
+        if result.revision != current:
+            status = "replaced" if (result.match_id, current) in sizes else "voided"
+        elif is_allowed(result, verdicts[result.player_id]):
+            status = "counted"
+        else:
+            status = (
+                "rejected" if (result.board, result.match_id, result.scorer) in verdicts[result.player_id] else "held"
+            )
+        entries.append(entry_of(result, status))
+    return entries
+
+
+def _match_status(changed: bool, has_results: bool) -> MatchStatus:
+    return "counted" if not changed else "replaced" if has_results else "voided"
+
+
+def _season(seasons: dict[Any, str] | None) -> str | None:
+    """The one that was named for the board's first window is stamped last."""
+    return next(reversed(seasons.values())) if seasons else None
+
+
+def _changes(lines: Iterable[Audit]) -> list[Change]:
+    return [
+        Change(
+            each.revision,
+            to_rfc3339(each.at),
+            each.action,
+            each.board,
+            each.target and each.target.removeprefix(TEAM),
+            each.reason,
+        )
+        for each in lines
+    ]

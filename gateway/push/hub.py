@@ -1,0 +1,106 @@
+"""Every feed and every connection of one gateway."""
+
+import asyncio
+import random
+import time
+from collections.abc import Collection
+from typing import NoReturn, Protocol
+
+from boards.errors import Refusal
+from gateway.access import Keys, Sight
+from gateway.metrics import Metrics
+from gateway.push.feeds import Channel, Feed, Watcher
+from gateway.views.paths import Paths, Selector, View
+from gateway.views.reader import Reader
+
+TICK_S = 0.5
+MAX_WATCHED_ROWS = 500_000  # over all distinct views: some 45,000 players with neighbours, read within a second or two
+LARGE_VIEW_ROWS = 101
+
+ChannelKey = tuple[Selector, Sight, str]
+
+
+class Member(Protocol):
+    def tend(self, now: float) -> None:
+        """Called on every tick."""
+
+    def leave(self) -> None:
+        """The gateway is shutting down."""
+
+
+class Hub:
+    def __init__(self, reader: Reader, paths: Paths, keys: Keys, metrics: Metrics, interval_s: float) -> None:
+        self.paths = paths
+        self.keys = keys
+        self.metrics = metrics
+        self.members: set[Member] = set()
+        self.subscriptions = 0
+        self.now = time.monotonic()  # as of the last tick: close enough for heartbeats, and free to read
+        self._reader = reader
+        self._interval_s = interval_s
+        self._channels: dict[ChannelKey, Channel] = {}
+        self._rows = 0
+
+    @property
+    def views(self) -> int:
+        return sum(len(channel.feeds) for channel in self._channels.values())
+
+    def watch(self, watcher: Watcher, path: str, view: View, sight: Sight) -> Feed:
+        key = _channel_key(view, sight)
+        channel = self._channels.get(key)
+        feed = channel.feeds.get(view) if channel else None
+        if feed is None:
+            if self._rows + view.rows > MAX_WATCHED_ROWS:
+                raise Refusal(
+                    "too_many", f"this gateway pushes {MAX_WATCHED_ROWS:,} distinct rows, its limit; try later"
+                )
+            self._rows += view.rows
+            if channel is None:
+                channel = self._channels[key] = Channel(
+                    self._reader, self.metrics, view.selector, sight, self._interval_s
+                )
+            feed = channel.add(view)
+        feed.watchers.setdefault(path, set()).add(watcher)
+        self.subscriptions += 1
+        return feed
+
+    def unwatch(self, watcher: Watcher, path: str, feed: Feed) -> None:
+        self.subscriptions -= 1
+        feed.watchers[path].discard(watcher)
+        if not feed.watchers[path]:
+            del feed.watchers[path]
+        if not feed.watchers:
+            self._rows -= feed.view.rows
+            del feed.channel.feeds[feed.view]
+            if not feed.channel.feeds:
+                self._channels.pop(_channel_key(feed.view, feed.channel.sight)).task.cancel()
+
+    def changed(self, boards: Collection[str] | None, received_at: int) -> None:
+        for channel in self._channels.values():
+            if boards is None or channel.selector.board.name in boards:
+                channel.check(received_at)
+
+    async def run(self) -> NoReturn:
+        while True:
+            await asyncio.sleep(TICK_S)
+            self.now = now = time.monotonic()
+            self.changed(None, 0)  # a window may have rolled over
+            for member in list(self.members):
+                member.tend(now)
+
+    async def drain(self, over_s: float) -> None:
+        """Lets the connections go a few at a time, so that they do not all return to the other gateways at once."""
+        members = random.sample(list(self.members), len(self.members))
+        steps = min(len(members), 100)
+        for step in range(steps):
+            for member in members[step::steps]:
+                member.leave()
+            await asyncio.sleep(over_s / 100)
+        for member in list(self.members):
+            member.leave()
+
+
+def _channel_key(view: View, sight: Sight) -> ChannelKey:
+    """Tops, players and large views are read apart, so that a top never waits for thousands of the others."""
+    size = "large" if view.rows > LARGE_VIEW_ROWS else "personal" if view.players or view.offset else "top"
+    return view.selector, sight, size

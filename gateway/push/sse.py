@@ -1,0 +1,56 @@
+"""One view as server-sent events."""
+
+import asyncio
+
+from starlette.types import Receive, Scope, Send
+
+from gateway.access import Caller
+from gateway.http.responses import ANY_ORIGIN
+from gateway.push.hub import Hub
+from gateway.push.messages import Outgoing
+from gateway.push.subscriber import Subscriber
+
+HEADERS = [
+    (b"content-type", b"text/event-stream"),
+    (b"cache-control", b"no-store"),
+    (b"x-accel-buffering", b"no"),  # tells nginx to pass each event on at once
+    ANY_ORIGIN,
+]
+
+
+class EventStream(Subscriber):
+    """An ASGI response. Making it subscribes, so a refusal comes before anything is sent."""
+
+    __slots__ = ("_next",)
+
+    def __init__(self, hub: Hub, caller: Caller, target: str) -> None:
+        super().__init__(hub, caller)
+        self._next: asyncio.Queue[Outgoing | None] = asyncio.Queue()
+        self.subscribe(target)
+        hub.members.add(self)
+
+    def write(self, message: Outgoing) -> None:
+        self._next.put_nowait(message)
+        self.hold()  # until that one has been sent
+
+    def leave(self) -> None:
+        self._next.put_nowait(None)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def notice_the_end() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            self.leave()
+
+        listening = asyncio.create_task(notice_the_end())
+        try:
+            await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
+            while message := await self._next.get():
+                await send({"type": "http.response.body", "body": b"data: %b\n\n" % message.text, "more_body": True})
+                self.release()
+                if not self._feeds and self._next.empty():  # its token has expired
+                    break
+            await send({"type": "http.response.body", "body": b""})
+        finally:
+            listening.cancel()
+            self.end()

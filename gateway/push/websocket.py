@@ -1,0 +1,164 @@
+"""WebSocket connections, straight on the transport.
+
+uvicorn hands a socket over at the upgrade. From then on there is no task, queue or ASGI call for a connection, and a
+frame that was encoded once is written to each. Compression stays off: it would cost each connection its own encoding.
+"""
+
+import asyncio
+from typing import Any, cast
+
+from websockets.datastructures import Headers
+from websockets.exceptions import PayloadTooBig
+from websockets.frames import CloseCode, Frame, Opcode
+from websockets.http11 import Request
+from websockets.protocol import Protocol, Side, State
+from websockets.server import ServerProtocol
+
+from boards.errors import Refusal
+from gateway.access import ANYONE
+from gateway.http.responses import error_body
+from gateway.push.hub import Hub
+from gateway.push.messages import MAX_MESSAGE_BYTES, Outgoing
+from gateway.push.subscriber import Subscriber
+
+SOCKET_PATH = "/v1/ws"
+MAX_BUFFERED_BYTES = 32 * 1024  # past this, a reader gets only the newest update of each view
+FRAME_BURST = 300  # enough to subscribe to everything twice over
+FRAMES_PER_S = 50
+SLICE_BYTES = 2048  # parsed at a time, so that a flood is stopped before the rest of it is looked at
+CLOSE_TIMEOUT_S = 2.0
+
+
+class WebSocket(Subscriber, asyncio.Protocol):
+    __slots__ = ("_allowance", "_counted_at", "_fragments", "_open", "_parser", "_transport", "_unframed")
+
+    def __init__(self, app_state: dict[str, Any], config: Any, server_state: object) -> None:
+        hub: Hub = config.app.gateway.hub
+        super().__init__(hub, ANYONE)
+        self._open: bool | None = None  # None until the handshake
+        self._parser: Protocol | None = None  # only while a message is incomplete: it is most of a connection's size
+        self._unframed = 0
+        self._fragments: bytearray | None = None
+        self._allowance: float = FRAME_BURST
+        self._counted_at = hub.now
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._transport.set_write_buffer_limits(MAX_BUFFERED_BYTES)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._open = False
+        self.end()
+
+    def pause_writing(self) -> None:
+        self.hold()
+
+    def resume_writing(self) -> None:
+        self.release()
+
+    def write(self, message: Outgoing) -> None:
+        if message.frame is None:
+            message.frame = Frame(Opcode.TEXT, message.text).serialize(mask=False)
+        try:
+            self._transport.write(message.frame)
+        except RuntimeError:  # uvloop's word for a transport that has closed, before `connection_lost` has said so
+            self._open = False
+
+    def leave(self) -> None:
+        self._close(CloseCode.SERVICE_RESTART, "the gateway is restarting; reconnect")
+
+    def data_received(self, data: bytes) -> None:
+        if self._open is None:
+            self._handshake(data)
+            return
+        for start in range(0, len(data), SLICE_BYTES):
+            if self._open:
+                self._receive(data[start : start + SLICE_BYTES])
+
+    def _handshake(self, data: bytes) -> None:
+        """uvicorn passes the whole request at once."""
+        handshake = ServerProtocol()
+        handshake.receive_data(data)
+        self._open = False
+        for request in cast(list[Request], handshake.events_received()):
+            response = handshake.accept(request)
+            try:
+                if response.status_code != 101:
+                    raise Refusal("invalid_request", f"not a WebSocket handshake: {handshake.handshake_exc}")
+                self._admit(request.path, request.headers)
+                self._open = True
+            except Refusal as refusal:
+                self.hub.metrics.counts[refusal.code] += 1
+                response = handshake.reject(refusal.status, error_body(refusal).decode())
+                del response.headers["Content-Type"]
+                response.headers["Content-Type"] = "application/json"
+            handshake.send_response(response)
+        self._transport.write(b"".join(handshake.data_to_send()))
+        handshake.parser.close()  # it refers to itself, and would otherwise wait for the garbage collector
+        if self._open:
+            self.hub.members.add(self)
+            self.release()
+        else:
+            self._transport.close()
+
+    def _admit(self, target: str, headers: Headers) -> None:
+        self._caller = self.hub.keys.from_header(next(iter(headers.get_all("Authorization")), None))
+        self.hold()  # nothing may be written before the response
+        if target.partition("?")[0] != SOCKET_PATH:
+            self.subscribe(target)
+        elif token := self.hub.paths.token(target):
+            self._caller = self.hub.keys.from_token(token)
+
+    def _receive(self, data: bytes) -> None:
+        parser = self._parser = self._parser or Protocol(Side.SERVER, max_size=MAX_MESSAGE_BYTES)
+        parser.receive_data(data)
+        self._unframed += len(data)
+        for frame in cast(list[Frame], parser.events_received()):
+            size = len(frame.data)
+            self._unframed -= size + (6 if size < 126 else 8 if size < 65536 else 14)
+            if not self._spend():
+                self.refuse(Refusal("too_many", f"send at most {FRAMES_PER_S} messages a second"))
+                self._close(CloseCode.POLICY_VIOLATION, "too many messages")
+                self._transport.pause_reading()
+                return
+            self._take(frame)
+        if isinstance(parser.parser_exc, PayloadTooBig):
+            self.refuse(Refusal("too_large", f"a message takes up to {MAX_MESSAGE_BYTES // 1024} KiB"))
+        if replies := b"".join(parser.data_to_send()):
+            self._transport.write(replies)
+        if parser.state is not State.OPEN:
+            self._finish()
+        elif not self._unframed and self._fragments is None:
+            parser.parser.close()
+            self._parser = None
+
+    def _take(self, frame: Frame) -> None:
+        if frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
+            self._fragments = self._fragments or bytearray()
+            self._fragments += frame.data
+            if frame.fin:
+                text, self._fragments = bytes(self._fragments), None
+                self.handle(text)
+
+    def _spend(self) -> bool:
+        now = self.hub.now
+        self._allowance = min(self._allowance + (now - self._counted_at) * FRAMES_PER_S, FRAME_BURST) - 1
+        self._counted_at = now
+        return self._allowance >= 0
+
+    def _close(self, code: CloseCode, reason: str) -> None:
+        if self._open and not self._transport.is_closing():
+            closer = Protocol(Side.SERVER)
+            closer.send_close(code, reason)
+            self._transport.write(b"".join(closer.data_to_send()))
+            self._finish()
+
+    def _finish(self) -> None:
+        """Closing with unread input would reset the connection, and the client could lose the reason."""
+        self._open = False
+        self.end()
+        if self._transport.can_write_eof():
+            self._transport.write_eof()
+        else:
+            self._transport.close()
+        asyncio.get_running_loop().call_later(CLOSE_TIMEOUT_S, self._transport.abort)

@@ -1,0 +1,107 @@
+"""What views look like: the same bytes answer a GET and go into an update."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, UnsetType
+
+from boards.amounts import to_text
+from boards.board import Board
+from boards.leaderboards import Leaderboard
+from boards.order import decode_notes
+from boards.periods import to_rfc3339
+from boards.records import decode_profile
+from storage.pages import Page
+
+Status = Literal["live", "updating", "frozen", "final"]
+Number = Annotated[Any, Meta(extra_json_schema={"type": "number"}, description="Exact, digit for digit.")]
+JsonObject = Annotated[Any, Meta(extra_json_schema={"type": "object"})]
+
+to_json = msgspec.json.Encoder(decimal_format="number").encode
+
+
+class Row(msgspec.Struct, gc=False):
+    rank: int
+    player_id: str
+    name: str
+    score: Number
+    tie_breakers: tuple[int, ...] | UnsetType = UNSET
+    country: str | UnsetType = UNSET
+    avatar: str | UnsetType = UNSET
+    metadata: JsonObject = UNSET
+    group: str | UnsetType = UNSET
+    team_id: str | UnsetType = UNSET
+
+
+class PlayerView(Row, kw_only=True):
+    players: int
+    top_percent: float
+    exact: bool
+    rank_error: int | UnsetType = UNSET
+    above: list[Row]
+    below: list[Row]
+
+
+class Summary(msgspec.Struct):
+    leaderboard: str
+    title: str
+    players: int
+    status: Status
+    starts_at: str | None
+    ends_at: str | None
+    revealed: int | UnsetType = UNSET
+
+
+def number(units: int, decimals: int) -> int | Raw:
+    return Raw(to_text(units, decimals)) if decimals else units
+
+
+def rows_of(board: Board, page: Page) -> list[Row]:
+    rows = []
+    standing_of, decimals, skip, broken = (
+        page.order.standing,
+        board.decimals,
+        1 if board.teams_of else 0,
+        board.breakers,
+    )
+    for rank, (key, player, profile, notes) in zip(page.ranks, page.entries, strict=True):
+        player_id, standing = player[skip:].decode(), standing_of(key)
+        row = Row(rank, player_id, player_id, number(standing.score, decimals) if decimals else standing.score)
+        rows.append(row)
+        if broken:
+            row.tie_breakers = standing.breakers
+        if profile:
+            known = decode_profile(profile)
+            row.name, row.country, row.avatar = known.name or player_id, known.country or UNSET, known.avatar or UNSET
+            if known.metadata:
+                row.metadata = Raw(known.metadata)
+        if notes:
+            noted = decode_notes(notes)
+            row.group, row.team_id = noted.group[1] if noted.group else UNSET, noted.team[1] if noted.team else UNSET
+    return rows
+
+
+def player_view(board: Board, page: Page) -> PlayerView:
+    rows, own = rows_of(board, page), page.place - page.start
+    return PlayerView(
+        *msgspec.structs.astuple(rows[own]),
+        players=page.players,
+        top_percent=min(-(-rows[own].rank * 10_000 // page.players) / 100, 100),  # rounded up, so never 0
+        exact=page.rank_error is None,
+        rank_error=UNSET if page.rank_error is None else page.rank_error,
+        above=rows[:own],
+        below=rows[own + 1 :],
+    )
+
+
+def summary(leaderboard: Leaderboard, players: int, status: Status, revealed: int | None) -> Summary:
+    starts_at, ends_at = map(to_rfc3339, leaderboard.bounds) if leaderboard.bounds else (None, None)
+    title = leaderboard.board.title
+    return Summary(
+        leaderboard.name, title, players, status, starts_at, ends_at, UNSET if revealed is None else revealed
+    )
+
+
+def split_values(board: Board, splits: set[str]) -> dict[str, list[str]]:
+    named = [split.partition("=") for split in sorted(splits)]
+    return {kind: [value for name, _, value in named if name == kind] for kind in board.split_by}

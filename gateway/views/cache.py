@@ -1,0 +1,81 @@
+"""Views for single requests: from memory while nothing has changed, and otherwise read in shared batches."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import islice
+
+from boards.errors import Unavailable
+from gateway.access import Sight
+from gateway.views.paths import Selector, View
+from gateway.views.reader import Reader, Reading, Stamp
+
+MAX_BYTES = 4 << 20  # in each of two halves: the newer fills while the older is still read
+ENTRY_BYTES = 600  # what an entry takes beyond its body
+BATCH_VIEWS = 200
+
+Answer = Callable[[Reading | Exception], None]
+
+
+class ViewCache:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._newer: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
+        self._older: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
+        self._bytes = 0
+        self._waiting: dict[tuple[Selector, Sight, bool], dict[View, list[Answer]]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def get(self, view: View, sight: Sight) -> Reading:
+        done: asyncio.Future[Reading | Exception] = asyncio.get_running_loop().create_future()
+        self.ask(view, sight, lambda outcome: None if done.cancelled() else done.set_result(outcome))
+        outcome = await done
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def ask(self, view: View, sight: Sight, answer: Answer) -> None:
+        """Answers before it returns if it can."""
+        known = self._newer.get((view, sight))
+        if known and known[0] == self._reader.outlook(view.selector, sight).stamp:
+            answer(known[1])
+            return
+        queue = view.selector, sight, view.size > 100 or view.kind == "friends"  # a large view holds up no small one
+        if queue not in self._waiting:
+            self._waiting[queue] = {}
+            task = asyncio.create_task(self._drain(queue))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        self._waiting[queue].setdefault(view, []).append(answer)
+
+    async def _drain(self, queue: tuple[Selector, Sight, bool]) -> None:
+        """Requests that arrive during one read share the next."""
+        selector, sight, large = queue
+        waiting = self._waiting[queue]
+        while waiting:
+            views = list(islice(waiting, 4 if large else BATCH_VIEWS))
+            answers = [waiting.pop(view) for view in views]
+            outcomes: list[Reading | Exception]
+            try:
+                stamp, readings = await self._reader.read(selector, sight, views)
+                outcomes = list(readings)
+                for view, reading in zip(views, readings, strict=True):
+                    self._keep(view, sight, stamp, reading)
+            except Unavailable as problem:
+                outcomes = [self._last_known(view, sight) or problem for view in views]
+            except Exception as error:
+                outcomes = [error] * len(views)
+            for callers, outcome in zip(answers, outcomes, strict=True):
+                for answer in callers:
+                    answer(outcome)
+        del self._waiting[queue]
+
+    def _keep(self, view: View, sight: Sight, stamp: Stamp, reading: Reading) -> None:
+        if (view, sight) not in self._newer:
+            self._bytes += ENTRY_BYTES + len(reading.body or b"") + len(view.after) + 200 * len(view.players)
+            if self._bytes > MAX_BYTES:
+                self._older, self._newer, self._bytes = self._newer, {}, 0
+        self._newer[view, sight] = stamp, reading
+
+    def _last_known(self, view: View, sight: Sight) -> Reading | None:
+        known = self._newer.get((view, sight)) or self._older.get((view, sight))
+        return known[1].outdated() if known and known[1].body else None

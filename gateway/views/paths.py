@@ -1,0 +1,166 @@
+"""From a URL to the view that it names."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, get_args
+from urllib.parse import parse_qsl, unquote
+
+import msgspec
+
+from boards.board import Board, Boards, Split
+from boards.changes import ranked_id
+from boards.errors import Refusal
+from boards.leaderboards import Leaderboard, calendar_of, find_board, leaderboard_of
+from boards.periods import WINDOWS
+from boards.reports import Id
+from boards.text import is_text, quoted
+
+PREFIX = "/v1/leaderboards/"
+MAX_LIMIT = 1000
+MAX_OFFSET = 10**10
+MAX_AROUND = 50
+MAX_FRIENDS = 500
+MAX_CACHED_CHARACTERS = 256  # a caller chooses these keys, so both their number and their size are bounded
+
+Kind = Literal["top", "player", "friends", "summary", "splits", "row"]  # "row" has no URL: it answers `wait=true`
+KINDS: dict[str, Kind] = {"": "summary", "top": "top", "top.csv": "top", "friends": "friends", "splits": "splits"}
+
+
+class Selector(msgspec.Struct, frozen=True, cache_hash=True):
+    """One leaderboard, or whichever is the current one of a window."""
+
+    board: Board
+    window: int = 0  # an index into the board's windows
+    fixed: Leaderboard | None = None
+    guessed: bool = False  # a bare name, taken for a season of the default board: unknown until it has results
+
+    def at(self, ms: int) -> Leaderboard:
+        return self.fixed or calendar_of(self.board).at(ms)[self.window]
+
+
+class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
+    kind: Kind
+    selector: Selector
+    split: str = ""
+    size: int = 0  # `limit`, or `around`
+    players: tuple[str, ...] = ()
+    offset: int = 0
+    after: bytes = b""
+
+    @property
+    def rows(self) -> int:
+        return {"top": self.size, "player": 2 * self.size + 1}.get(self.kind) or len(self.players) or 1
+
+
+class _Query(msgspec.Struct, frozen=True):
+    split: tuple[str, str] | None
+    limit: int
+    offset: int
+    around: int
+    after: bytes
+    players: tuple[str, ...]
+    token: str | None
+
+
+class Paths:
+    def __init__(self, boards: Boards) -> None:
+        self._boards = boards
+        self.selector = lru_cache(maxsize=1024)(self._selector)
+        self._cached_query = lru_cache(maxsize=1024)(_query)
+
+    def parse(self, target: str, friends: Sequence[Id] | None = None) -> tuple[View, str | None]:
+        """Takes a path with its query, still percent-encoded. Returns the view, and the token that came with it."""
+        path, _, text = target.partition("?")
+        name, _, rest = path[len(PREFIX) :].partition("/")
+        kind = KINDS.get(rest) or ("player" if rest.startswith("players/") and "/" not in rest[8:] else None)
+        if not kind or not path.startswith(PREFIX):
+            raise Refusal("not_found", f"{quoted(path)} is not a view, such as {PREFIX}global/top")
+        selector = self.selector(name)
+        query = self._cached_query(text) if len(text) <= MAX_CACHED_CHARACTERS else _query(text)
+        board, split = selector.board, ""
+        if query.split and kind != "splits":
+            if query.split[0] not in board.split_by:
+                raise _invalid(f"{query.split[0]}: board {board.name} does not have it in split_by")
+            split = "=".join(query.split)
+        if kind == "top":
+            return View(kind, selector, split, query.limit, (), query.offset, query.after), query.token
+        if kind == "player":
+            player_id = ranked_id(board, _player_id(decoded(rest[8:])))
+            return View(kind, selector, split, query.around, (player_id,)), query.token
+        if kind != "friends":
+            return View(kind, selector, split), query.token
+        players = {*query.players, *map(str, friends or ())}
+        if len(players) > MAX_FRIENDS:
+            raise _invalid(f"players: up to {MAX_FRIENDS}")
+        ids = sorted(ranked_id(board, _player_id(each)) for each in players)
+        return View(kind, selector, split, 0, tuple(ids)), query.token
+
+    def token(self, target: str) -> str | None:
+        return _query(target.partition("?")[2]).token
+
+    def _selector(self, encoded: str) -> Selector:
+        name = decoded(encoded)
+        board_name, colon, period = name.partition(":")
+        if not colon and name in self._boards:
+            return Selector(self._boards[name])
+        board, period = find_board(self._boards, board_name if colon else None), period if colon else name
+        if period in board.windows:
+            return Selector(board, board.windows.index(period))
+        try:
+            leaderboard = leaderboard_of(board, period)
+        except Refusal:
+            if not colon and name not in WINDOWS and not name[:4].isdigit():
+                find_board(self._boards, name)
+            raise
+        guessed = not colon and leaderboard.window == "named" and period != board.season
+        return Selector(board, 0, leaderboard, guessed)
+
+
+def decoded(part: str) -> str:
+    try:
+        return unquote(part, errors="strict")
+    except UnicodeDecodeError:
+        raise _invalid("the path is not percent-encoded UTF-8") from None
+
+
+def whole_number(name: str, text: str, low: int, high: int) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 20 and low <= int(text) <= high):
+        raise _invalid(f"{name} must be a whole number from {low} to {high:,}")
+    return int(text)
+
+
+def _query(text: str) -> _Query:
+    """Unknown parameters are ignored: mixers and browsers add their own to defeat caches."""
+    try:
+        fields = parse_qsl(text, errors="strict", max_num_fields=2 * MAX_FRIENDS)
+    except ValueError:
+        raise _invalid(f"the query must be percent-encoded UTF-8, with up to {MAX_FRIENDS} players") from None
+    values = dict(fields)
+    splits = [
+        (name, value.upper() if name == "country" else value) for name, value in fields if name in get_args(Split)
+    ]
+    if len(splits) > 1 or (splits and not is_text(splits[0][1])):
+        raise _invalid("give one of country, group and team_id, of up to 128 bytes")
+    try:
+        after = bytes.fromhex(values.get("after", ""))
+    except ValueError:
+        raise _invalid("after must be as the Link header gave it") from None
+    return _Query(
+        splits[0] if splits else None,
+        whole_number("limit", values.get("limit", "10"), 1, MAX_LIMIT),
+        whole_number("offset", values.get("offset", "0"), 0, MAX_OFFSET),
+        whole_number("around", values.get("around", "5"), 0, MAX_AROUND),
+        after,
+        tuple(value for name, value in fields if name == "player"),
+        values.get("token"),
+    )
+
+
+def _player_id(text: str) -> str:
+    if not is_text(text):
+        raise _invalid("a player's id is 1 to 128 bytes of UTF-8 without control characters")
+    return text
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal("invalid_request", message)

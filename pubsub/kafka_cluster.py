@@ -1,0 +1,92 @@
+"""Clients of one Kafka cluster, with the settings under which nothing is lost."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+
+from boards.errors import Unavailable
+
+INTAKE_GROUP = "intake"
+CALL_TIMEOUT_S = 10.0
+STOP_TIMEOUT_S = 1.0  # a client that cannot reach its broker would wait for ever to say goodbye
+
+
+@asynccontextmanager
+async def reachable(timeout_s: float = CALL_TIMEOUT_S) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(timeout_s):
+            yield
+    except (KafkaError, OSError) as error:
+        raise Unavailable(f"Kafka cannot be reached ({type(error).__name__})") from error
+
+
+async def started(client: Any) -> Any:
+    try:
+        async with reachable():
+            await client.start()
+    except BaseException:
+        await stop(client)
+        raise
+    return client
+
+
+async def stop(client: Any) -> None:
+    with suppress(Unavailable):
+        async with reachable(STOP_TIMEOUT_S):
+            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+
+
+@asynccontextmanager
+async def running(client: Any) -> AsyncIterator[Any]:
+    await started(client)
+    try:
+        yield client
+    finally:
+        await stop(client)
+
+
+@dataclass(frozen=True)
+class KafkaCluster:
+    prefix: str  # of every topic and group
+    replicas: int | None  # for new topics; by default three, or every broker if there are fewer
+    connection: Mapping[str, Any] = field(repr=False)  # aiokafka's options for servers, TLS and SASL
+
+    @property
+    def public_topic(self) -> str:
+        return f"{self.prefix}.scores"
+
+    def producer(self) -> AIOKafkaProducer:
+        return AIOKafkaProducer(**self.connection, acks="all", enable_idempotence=True, max_batch_size=1 << 19)
+
+    def consumer(self, group: str | None = None, **options: Any) -> AIOKafkaConsumer:
+        return AIOKafkaConsumer(
+            **self.connection,
+            group_id=group and f"{self.prefix}.{group}",
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            session_timeout_ms=6000,  # the least that a broker allows: a dead worker's partitions wait this long
+            heartbeat_interval_ms=500,
+            fetch_max_wait_ms=200,  # a partition that is ready to be fetched again can wait this long for its turn
+            request_timeout_ms=15_000,
+            **options,
+        )
+
+    def admin(self) -> AIOKafkaAdminClient:
+        return AIOKafkaAdminClient(**self.connection)
+
+    async def ensure_topic(self, name: str, partitions: int, configs: dict[str, str]) -> None:
+        async with running(self.admin()) as admin, reachable():
+            if name in await admin.list_topics():
+                return
+            replicas = self.replicas or min(3, len((await admin.describe_cluster())["brokers"]))
+            configs = configs | {"min.insync.replicas": str(replicas // 2 + 1 if replicas > 2 else 1)}
+            response = await admin.create_topics([NewTopic(name, partitions, replicas, topic_configs=configs)])
+            for _, code, *message in response.topic_errors:
+                if code not in (0, TopicAlreadyExistsError.errno):
+                    raise Unavailable(f"Kafka refused to create {name}: {for_code(code).__name__} {message}")

@@ -1,0 +1,110 @@
+"""`rankcast gateway` and `rankcast worker`: one role, for production."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from boards.config import load_boards
+from rankcast.cli.options import config_option, data_dir_option, listen_options
+from rankcast.runtime.connections import kafka_cluster
+from rankcast.runtime.local import data_folder, local_environment
+from rankcast.runtime.roles import run_role
+from rankcast.runtime.settings import Settings, read_settings
+from workers.stores import Stores
+
+WORKER_NUMBER = "RANKCAST_GATEWAY_WORKER"  # set by `--workers` for each of its processes
+GATEWAY_QUERY_TIMEOUT_S = 5
+APPLY_QUERY_TIMEOUT_S = 60
+
+
+@click.command()
+@config_option
+@data_dir_option
+@listen_options
+def gateway(config: Path | None, data_dir: Path | None, workers: int, **where: Any) -> None:
+    """Take reports, and serve and push views."""
+    from gateway.access import Keys
+    from gateway.core import Gateway
+    from gateway.metrics import Metrics
+    from gateway.server import Listen, serve
+
+    boards, settings, number = load_boards(config), _settings(config, data_dir), os.environ.get(WORKER_NUMBER)
+    keys, listen = (
+        Keys(settings.report_key, settings.admin_key, settings.token_secret),
+        Listen(**where, shared=bool(number)),
+    )
+    if workers > 1 and not number:
+        listen.bind(listen.port).close()  # its processes share the port, so they would not notice a stranger on it
+        _supervise_gateways(workers, settings)
+
+    async def role(stores: Stores) -> None:
+        metrics, interval_s = Metrics(int(number or 0)), settings.push_interval_seconds
+        core = Gateway(boards, stores.log, stores.redis, stores.postgres, keys, metrics, interval_s)
+        await serve(core, listen, settings.max_connections, settings.drain_seconds)
+
+    run_role("gateway", settings, boards, role, GATEWAY_QUERY_TIMEOUT_S)
+
+
+@click.group()
+def worker() -> None:
+    """Run one worker. Run as many of each kind as the load needs."""
+
+
+@worker.command()
+@config_option
+@data_dir_option
+def apply(config: Path | None, data_dir: Path | None) -> None:
+    """Apply the score log to the rankings in Redis."""
+    from workers.apply import run_apply_worker
+
+    run_role("apply", _settings(config, data_dir), load_boards(config), run_apply_worker, APPLY_QUERY_TIMEOUT_S)
+
+
+@worker.command()
+@config_option
+@data_dir_option
+def ledger(config: Path | None, data_dir: Path | None) -> None:
+    """Record the score log in PostgreSQL; rebuild, close and trim as needed."""
+    from workers.ledger import LedgerWorker
+
+    run_role("ledger", _settings(config, data_dir), load_boards(config), lambda stores: LedgerWorker(stores).run())
+
+
+@worker.command()
+@config_option
+@data_dir_option
+def intake(config: Path | None, data_dir: Path | None) -> None:
+    """Admit reports from the public Kafka topic."""
+    from workers.intake import run_intake_worker
+
+    settings = _settings(config, data_dir)
+    cluster = kafka_cluster(settings)
+    run_role("intake", settings, load_boards(config), lambda stores: run_intake_worker(stores, cluster))
+
+
+def _settings(config: Path | None, data_dir: Path | None) -> Settings:
+    return read_settings(local_environment(data_folder(config, data_dir)))
+
+
+def _supervise_gateways(workers: int, settings: Settings) -> None:
+    from gateway.metrics import SHARED_FOLDER
+    from rankcast.runtime.process import Child, rankcast_command
+    from rankcast.runtime.supervisor import supervise
+
+    with tempfile.TemporaryDirectory(prefix="rankcast-metrics-") as folder:
+        command, environment = rankcast_command(*sys.argv[1:]), {**os.environ, SHARED_FOLDER: folder}
+        supervise(
+            [
+                Child(
+                    f"gateway {number}",
+                    command,
+                    env=environment | {WORKER_NUMBER: str(number)},
+                    grace_s=settings.drain_seconds + 10,
+                )
+                for number in range(1, workers + 1)
+            ]
+        )

@@ -1,0 +1,83 @@
+"""From settings to the clients of the stores."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from boards.board import Boards
+from boards.errors import ConfigError
+from pubsub.log import ScoreLog
+from pubsub.stream import StreamLog
+from rankcast.runtime.settings import Settings
+from storage.postgres import Postgres
+from storage.redis_server import RedisAddress, RedisServer
+from workers.stores import Policy, Stores
+
+if TYPE_CHECKING:
+    from pubsub.kafka_cluster import KafkaCluster
+
+
+def kafka_cluster(settings: Settings) -> "KafkaCluster":
+    from aiokafka.helpers import create_ssl_context
+
+    from pubsub.kafka_cluster import KafkaCluster
+
+    if not settings.kafka:
+        raise _unset("KAFKA")
+    protocol = ("SASL_" if settings.kafka_sasl else "") + (
+        "SSL" if settings.kafka_tls or settings.kafka_ca else "PLAINTEXT"
+    )
+    options: dict[str, Any] = {
+        "bootstrap_servers": settings.kafka.replace(" ", "").split(","),
+        "security_protocol": protocol,
+    }
+    if protocol.endswith("SSL"):
+        try:
+            options["ssl_context"] = create_ssl_context(cafile=settings.kafka_ca or None)
+        except OSError as error:
+            raise ConfigError(f"RANKCAST_KAFKA_CA is not a PEM file that can be read: {error}") from None
+    if settings.kafka_sasl:
+        options["sasl_mechanism"] = settings.kafka_sasl
+        options["sasl_plain_username"], options["sasl_plain_password"] = (
+            settings.kafka_username,
+            settings.kafka_password,
+        )
+    return KafkaCluster(settings.kafka_prefix, settings.kafka_replicas, options)
+
+
+@asynccontextmanager
+async def open_stores(settings: Settings, boards: Boards, query_timeout_s: float = 3600) -> AsyncIterator[Stores]:
+    """Nothing connects before it is used."""
+    for name, value in (("REDIS_URL", settings.redis_url), ("POSTGRES_URL", settings.postgres_url)):
+        if not value:
+            raise _unset(name)
+    policy = Policy(
+        settings.shards,
+        settings.log_keep_seconds,
+        settings.fingerprint_keep_seconds,
+        settings.fingerprint_budget,
+        settings.fingerprint_bits,
+        settings.close_after_seconds,
+    )
+    redis = RedisServer(RedisAddress(settings.redis_url, "RANKCAST_REDIS_URL"), settings.read_from_replicas)
+    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, query_timeout_s), policy)
+    async with AsyncExitStack() as closing:
+        for store in (stores.log, stores.redis, stores.postgres):
+            closing.push_async_callback(store.close)
+        yield stores
+
+
+def _score_log(settings: Settings) -> ScoreLog:
+    if settings.kafka:
+        from pubsub.kafka import KafkaLog  # a tenth of a second that the embedded log need not wait for
+
+        return KafkaLog(kafka_cluster(settings), settings.partitions)
+    if not settings.stream_url:
+        raise _unset("KAFKA or RANKCAST_STREAM_URL")
+    if settings.stream_url == settings.redis_url or "+cluster" in settings.stream_url.partition(":")[0]:
+        raise ConfigError("RANKCAST_STREAM_URL must be a single Redis of its own: a full one could not be drained")
+    return StreamLog(RedisAddress(settings.stream_url, "RANKCAST_STREAM_URL").client(), settings.partitions)
+
+
+def _unset(name: str) -> ConfigError:
+    return ConfigError(f"RANKCAST_{name} is not set; set it, or use `rankcast serve`, which brings its own servers")

@@ -1,0 +1,156 @@
+"""The Redis that holds the rankings, be it one server, a Sentinel set or a cluster."""
+
+import hashlib
+import random
+from collections.abc import AsyncIterator, Sequence
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlsplit
+
+from redis.asyncio import Redis, RedisCluster, Sentinel
+from redis.asyncio.cluster import ClusterNode
+from redis.asyncio.connection import parse_url
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.cluster import LoadBalancingStrategy
+from redis.exceptions import NoScriptError, OutOfMemoryError, RedisClusterException, RedisError
+
+from boards.errors import ConfigError, Unavailable
+
+TIMEOUT_S = 3.0
+FAILURES = (RedisError, RedisClusterException, OSError)
+# No retries: a script that timed out may have run, and only its caller knows whether it may run again.
+OPTIONS: dict[str, Any] = {
+    "protocol": 2,
+    "retry": Retry(NoBackoff(), 0),
+    "socket_timeout": TIMEOUT_S,
+    "socket_connect_timeout": TIMEOUT_S,
+    "max_connections": 10_000,
+}
+
+
+class Script:
+    def __init__(self, name: str, flags: str) -> None:
+        self.source = f"#!lua flags={flags}\n" + (files("storage") / "lua" / f"{name}.lua").read_text()
+        self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+        self.suffix = "_RO" if flags == "no-writes" else ""
+
+
+class RedisAddress:
+    """A URL: redis://, rediss://, unix://, or either of the first two with +sentinel or +cluster and several hosts."""
+
+    def __init__(self, url: str, variable: str) -> None:
+        try:
+            parts = urlsplit(url)
+            scheme, _, self.kind = parts.scheme.partition("+")
+            if not self.kind:
+                parse_url(url)
+                self._url = url
+                return
+            credentials, at, hosts = parts.netloc.rpartition("@")
+            parsed = [dict(parse_url(f"{scheme}://{credentials}{at}{host}?{parts.query}")) for host in hosts.split(",")]
+        except ValueError:
+            raise ConfigError(f"{variable} is not a Redis URL, such as redis://localhost:6379") from None
+        self._name = parts.path.strip("/")
+        if self.kind not in ("sentinel", "cluster") or (self.kind == "sentinel" and not self._name):
+            raise ConfigError(f"{variable}: use redis+cluster://HOST:PORT or redis+sentinel://HOST:PORT/NAME")
+        port = 26379 if self.kind == "sentinel" else 6379
+        self._hosts: list[Any] = [(each.pop("host", "localhost"), each.pop("port", port)) for each in parsed]
+        self._options: dict[str, Any] = OPTIONS | parsed[0]
+        self._options["ssl"] = self._options.pop("connection_class", None) is not None
+        self._sentinel: Sentinel | None = None
+
+    def client(self, replicas: bool = False) -> Any:
+        if self.kind == "cluster":
+            return RedisCluster(
+                startup_nodes=[ClusterNode(*host) for host in self._hosts],
+                require_full_coverage=False,
+                load_balancing_strategy=LoadBalancingStrategy.ROUND_ROBIN_REPLICAS if replicas else None,
+                **self._options,
+            )
+        if self.kind == "sentinel":
+            self._sentinel = self._sentinel or Sentinel(self._hosts, sentinel_kwargs=self._options, **self._options)
+            return (self._sentinel.slave_for if replicas else self._sentinel.master_for)(self._name)
+        if replicas:
+            raise ConfigError("RANKCAST_READ_FROM_REPLICAS needs a redis+sentinel:// or redis+cluster:// URL")
+        return Redis.from_url(self._url, **OPTIONS)
+
+    def any_node(self) -> Any:
+        """A client of its own for pub/sub, which every node of a cluster hears."""
+        if self.kind != "cluster":
+            return self.client()
+        host, port = random.choice(self._hosts)
+        return Redis(host=host, port=port, **self._options)
+
+    async def close(self) -> None:
+        if self.kind == "sentinel" and self._sentinel:
+            await self._sentinel.aclose()
+
+
+class RedisServer:
+    """Every call raises Unavailable while Redis cannot do it."""
+
+    def __init__(self, address: RedisAddress, read_from_replicas: bool = False) -> None:
+        self.address = address
+        self.has_replicas = read_from_replicas
+        self._primary = address.client()
+        self._replicas = address.client(replicas=True) if read_from_replicas else None
+
+    async def call(self, *command: Any) -> Any:
+        try:
+            return await self._primary.execute_command(*command)
+        except FAILURES as error:
+            raise _unavailable(error) from error
+
+    async def run(self, script: Script, key: bytes, args: Sequence[Any], replica: bool = False) -> Any:
+        client = self._replicas if replica and self._replicas else self._primary
+        try:
+            try:
+                return await client.execute_command("EVALSHA" + script.suffix, script.sha, 1, key, *args)
+            except NoScriptError:
+                return await client.execute_command("EVAL" + script.suffix, script.source, 1, key, *args)
+        except FAILURES as error:
+            raise _unavailable(error) from error
+
+    async def primaries(self) -> int:
+        if self.address.kind != "cluster":
+            return 1
+        await self.call("EXISTS", "rc1")  # makes the client learn the cluster
+        return len(self._primary.get_primaries())
+
+    async def scan(self, prefix: bytes) -> AsyncIterator[list[bytes]]:
+        """The keys that start with a prefix, some at a time."""
+        pattern = b"".join(b"\\%c" % byte for byte in prefix) + b"*"
+        keys = []
+        try:
+            async for key in self._primary.scan_iter(pattern, 2000):
+                keys.append(key)
+                if len(keys) == 2000:
+                    yield keys
+                    keys = []
+        except FAILURES as error:
+            raise _unavailable(error) from error
+        if keys:
+            yield keys
+
+    async def unlink(self, keys: list[bytes]) -> None:
+        try:
+            if keys:
+                await self._primary.unlink(*keys)
+        except FAILURES as error:
+            raise _unavailable(error) from error
+
+    async def unlink_all(self, prefix: bytes) -> None:
+        async for keys in self.scan(prefix):
+            await self.unlink(keys)
+
+    async def close(self) -> None:
+        for client in filter(None, (self._primary, self._replicas)):
+            await client.aclose()
+        await self.address.close()
+
+
+def _unavailable(error: Exception) -> Unavailable:
+    if isinstance(error, OutOfMemoryError):
+        return Unavailable("Redis is full: raise its maxmemory, or close old periods; results wait in the score log")
+    return Unavailable(f"Redis cannot serve the rankings ({type(error).__name__})")

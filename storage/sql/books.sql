@@ -1,0 +1,105 @@
+-- name: advance
+UPDATE positions SET position = moved.new
+FROM unnest($1::smallint[], $2::bigint[], $3::bigint[]) AS moved (part, old, new)
+WHERE positions.part = moved.part AND position = moved.old;
+
+-- name: add_results
+INSERT INTO results (part, seq, board, match_id, who, revision, player_id, received_at, fingerprint, record)
+SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::text[], $5::bytea[], $6::bigint[], $7::text[],
+                     $8::bigint[], $9::bigint[], $10::bytea[])
+ON CONFLICT DO NOTHING;
+
+-- name: first_results
+SELECT given.n - 1, results.seq, results.record
+FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bigint[]) WITH ORDINALITY AS given (board, match_id, who, revision, n)
+JOIN results USING (board, match_id, who, revision);
+
+-- name: add_entries
+INSERT INTO entries (part, seq, player_id, board, adjustment_id, record)
+SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::bytea[]);
+
+-- name: add_marker
+INSERT INTO markers (part, seq, subject, record) VALUES ($1, $2, $3, $4);
+
+-- name: add_doubts
+INSERT INTO doubts (part, seq, player_id, repeat)
+SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::boolean[]);
+
+-- name: add_rejected
+INSERT INTO rejected (id, at, part, reason, player_id, closed, record)
+SELECT * FROM unnest($1::bytea[], $2::bigint[], $3::smallint[], $4::text[], $5::text[], $6::text[], $7::bytea[])
+ORDER BY 1 ON CONFLICT DO NOTHING;
+
+-- name: add_reviews
+INSERT INTO reviews (id, at, player_id, record, seq)
+SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::bytea[], $5::bigint[]) ON CONFLICT DO NOTHING;
+
+-- name: decide_review
+UPDATE reviews SET decided = true WHERE id = $1;
+
+-- name: add_audit
+INSERT INTO changes (revision, at, action, board, target, reason) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING;
+
+-- name: add_erasure
+INSERT INTO erasures VALUES ($1) ON CONFLICT DO NOTHING RETURNING true;
+
+-- name: erase
+WITH entries AS (DELETE FROM entries WHERE player_id = $1 AND seq <= $2),
+     rejected AS (DELETE FROM rejected WHERE player_id = $1),
+     reviews AS (DELETE FROM reviews WHERE player_id = $1 AND seq < $2),
+     changes AS (UPDATE changes SET target = NULL WHERE target = $1 AND action <> ALL ('{replace,void}'))
+UPDATE results SET player_id = NULL, record = NULL WHERE player_id = $1 AND seq < $2;
+
+-- name: players_of_match
+SELECT DISTINCT player_id FROM results WHERE part = $1 AND board = ANY ($2) AND match_id = $3 AND player_id IS NOT NULL;
+
+-- name: players_since
+-- Whose standing on these boards may have changed since a seq. $4 lists the matches voided since then.
+SELECT player_id FROM results
+WHERE part = $1 AND board = ANY ($2) AND (seq > $3 OR match_id = ANY ($4)) AND player_id IS NOT NULL
+UNION SELECT player_id FROM entries WHERE part = $1 AND board = ANY ($2) AND seq > $3;
+
+-- name: readmit
+DELETE FROM rejected WHERE part = $1 AND closed = ANY ($2) RETURNING player_id;
+
+-- name: read_totals
+SELECT player_id, key, notes FROM totals WHERE leaderboard = $1 AND player_id = ANY ($2);
+
+-- name: insert_totals
+INSERT INTO totals (leaderboard, player_id, key, notes, group_id, team_id)
+SELECT $1, * FROM unnest($2::text[], $3::bytea[], $4::bytea[], $5::text[], $6::text[])
+ON CONFLICT (leaderboard, player_id) DO UPDATE
+SET key = excluded.key, notes = excluded.notes, group_id = excluded.group_id, team_id = excluded.team_id;
+
+-- name: delete_totals
+DELETE FROM totals WHERE leaderboard = $1 AND player_id = ANY ($2);
+
+-- name: clear_totals
+WITH totals AS (DELETE FROM totals WHERE split_part(leaderboard, ':', 1) = ANY ($1))
+DELETE FROM profiles;
+
+-- name: read_profiles
+SELECT player_id, profile FROM profiles WHERE player_id = ANY ($1);
+
+-- name: write_profiles
+INSERT INTO profiles (player_id, country, profile) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])
+ON CONFLICT (player_id) DO UPDATE SET country = excluded.country, profile = excluded.profile;
+
+-- name: delete_profiles
+DELETE FROM profiles WHERE player_id = ANY ($1);
+
+-- name: touch_periods
+-- Workers share these rows, so each takes them last and in one order.
+INSERT INTO periods (leaderboard, changed_at) SELECT name, $2 FROM unnest($1::text[]) AS name ORDER BY name
+ON CONFLICT (leaderboard) DO UPDATE
+SET changed_at = greatest(periods.changed_at, $2),
+    changes = periods.changes + 1,
+    is_final = periods.is_final AND periods.leaderboard <> ALL ($3),
+    reopened_at = CASE WHEN periods.leaderboard = ANY ($3) THEN $2 ELSE periods.reopened_at END;
+
+-- name: touch_board
+INSERT INTO boards (name, rules, recent) VALUES ($1, $2, $3)
+ON CONFLICT (name) DO UPDATE SET rules = $2, recent = ($3 || boards.recent)[:400];
+
+-- name: set_rules
+UPDATE boards SET rules = $2 WHERE name = $1;

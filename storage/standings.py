@@ -1,0 +1,155 @@
+"""Standings and profiles on one shard: reading them into a tally, and writing what a tally changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
+from boards.histogram import bucket_of
+from boards.leaderboards import Leaderboard
+from boards.order import decode_notes, smallest_order
+from boards.records import decode_profile, encode
+from boards.standings import Standing, is_ranked
+from boards.tally import Tally, Wanted, changed_profiles, changed_standings, splits_of
+from storage.shard import Batch, Shard, joined
+from storage.state import NOTED, PROFILES, RULES, VERSION, State, token
+
+# Order keys sit in many small hashes, which Redis packs tightly, rather than in one large one.
+KEY_BUCKET_BITS = 17
+
+
+def key_bucket(player: bytes) -> int:
+    return xxh3_64_intdigest(player) >> 64 - KEY_BUCKET_BITS
+
+
+def ask_tally(
+    batch: Batch, shard: Shard, state: State, wanted: Wanted, profiles: list[str]
+) -> Callable[[list[Any]], Tally]:
+    """Adds the reads to a batch, and returns what turns the replies into a tally."""
+    asked = []
+    for leaderboard, players in wanted.items():
+        key = shard.leaderboard_key(leaderboard.name)
+        if smallest_order(leaderboard).width:
+            first = batch.commands
+            for player in map(str.encode, players):
+                batch.words += (3, b"HGET", b"%bk%x" % (key, key_bucket(player)), player)
+            batch.commands += len(players)
+            keys = slice(first, batch.commands)
+        else:
+            keys = batch.add_all("ZMSCORE", key + b"r", players)
+        asked.append((keys, batch.add_all("HMGET", key + b"n", players if NOTED + leaderboard.name in state else ())))
+    asked_profiles = batch.add_all("HMGET", shard.profiles_key, profiles)
+
+    def tally_of(replies: list[Any]) -> Tally:
+        tally = Tally()
+        for (leaderboard, players), (keys, notes) in zip(wanted.items(), asked, strict=True):
+            order = smallest_order(leaderboard)
+            standing = order.standing
+            if order.width:
+                found = {player: standing(key) for player, key in zip(players, replies[keys], strict=True) if key}
+            else:
+                scores = joined(replies, keys)
+                found = {player: standing(int(key)) for player, key in zip(players, scores, strict=True) if key}
+            for player, data in zip(players, joined(replies, notes), strict=False):
+                if data and player in found:
+                    found[player].notes = decode_notes(data)
+                elif data:
+                    found[player] = Standing.unranked(leaderboard.board, decode_notes(data))
+            tally.standings[leaderboard] = found
+        stored = zip(profiles, joined(replies, asked_profiles), strict=True)
+        tally.profiles = {player: decode_profile(data) for player, data in stored if data}
+        return tally
+
+    return tally_of
+
+
+def write_tally(batch: Batch, shard: Shard, before: Tally, after: Tally) -> State:
+    """Adds the writes that turn `before` into `after`, and returns the fields of the state that go with them.
+
+    Both must hold the profile of every player on a board that is split by country, and every such standing of a
+    player whose country changes.
+    """
+    fields: State = {}
+    changed = dict(changed_standings(before, after))
+    if players := changed_profiles(before, after):
+        fields[PROFILES] = token()
+        _write_hash(batch, shard.profiles_key, {player: after.profiles.get(player) for player in players})
+        moved = {player for player in players if before.country(player) != after.country(player)}
+        for leaderboard, standings in after.standings.items():
+            if "country" in leaderboard.board.split_by and (here := moved & standings.keys()):
+                changed[leaderboard] = list(here.union(changed.get(leaderboard, ())))
+    for leaderboard, players in changed.items():
+        key = shard.leaderboard_key(leaderboard.name)
+        _write_rankings(batch, key, leaderboard, players, before, after)
+        old, new = before.standings[leaderboard], after.standings[leaderboard]
+        notes = {player: standing.notes for player in players if (standing := new.get(player)) and standing.notes}
+        lost = [player for player in players if (was := old.get(player)) and was.notes and player not in notes]
+        _write_hash(batch, key + b"n", notes | dict.fromkeys(lost))
+        if notes:
+            fields[NOTED + leaderboard.name] = "1"
+        fields[VERSION + leaderboard.name] = token()
+        fields[RULES + leaderboard.board.name] = leaderboard.board.ranking_rules
+    return fields
+
+
+def entries_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) -> dict[str, dict[str, Any]]:
+    """For the whole leaderboard ("") and each of its splits: the order key of each of these players who is in it."""
+    board, standings, key_of = leaderboard.board, tally.standings[leaderboard], smallest_order(leaderboard).key
+    keys = {
+        player: key_of(standing)
+        for player in players
+        if (standing := standings.get(player)) and (standing.notes is None or is_ranked(standing))
+    }
+    entries: dict[str, dict[str, Any]] = defaultdict(dict, {"": keys})
+    if board.split_by:
+        for player, key in keys.items():
+            for split in splits_of(board, standings[player], tally.country(player)):
+                entries[split][player] = key
+    return entries
+
+
+def _write_rankings(
+    batch: Batch, key: bytes, leaderboard: Leaderboard, players: list[str], before: Tally, after: Tally
+) -> None:
+    board, width = leaderboard.board, smallest_order(leaderboard).width
+    was, now = entries_of(leaderboard, before, players), entries_of(leaderboard, after, players)
+    for split in was.keys() | now.keys():
+        old, new, ranking = was[split], now[split], key + b"r" + split.encode()
+        if width:
+            batch.add_all("ZREM", ranking, [place + player.encode() for player, place in old.items()])
+            words: list[Any] = [b"0"] * (2 * len(new))
+            words[1::2] = sorted([place + player.encode() for player, place in new.items()])
+        else:
+            batch.add_all("ZREM", ranking, list(old.keys() - new.keys()))
+            # In order, neighbouring writes find the upper levels of the skip list in the processor's cache.
+            words = [word for player in sorted(new, key=new.__getitem__) for word in (new[player], player)]
+        batch.add_all("ZADD", ranking, words)
+        if board.ties == "dense":
+            for place in {*old.values(), *new.values()}:
+                batch.add("INDEX", key + b"d" + split.encode(), place, ranking, place)
+        if split and not (old and new):
+            batch.add("INDEX", key + b"s", split, ranking, "")
+    if width:
+        for name, place in now[""].items():
+            player = name.encode()
+            batch.words += (4, b"HSET", b"%bk%x" % (key, key_bucket(player)), player, place)
+        batch.commands += len(now[""])
+        for player in map(str.encode, was[""].keys() - now[""].keys()):
+            batch.add("HDEL", b"%bk%x" % (key, key_bucket(player)), player)
+    if board.approximate_beyond:
+        counts = Counter(_buckets(leaderboard, after, now[""]))
+        counts.subtract(_buckets(leaderboard, before, was[""]))
+        for bucket, change in counts.items():
+            if change:
+                batch.add("HINCRBY", key + b"h", bucket, change)
+
+
+def _buckets(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) -> Iterator[int]:
+    standings = tally.standings[leaderboard]
+    return (bucket_of(leaderboard.board, standings[player].score) for player in players)
+
+
+def _write_hash(batch: Batch, key: bytes, values: dict[str, Any]) -> None:
+    batch.add_all("HSET", key, [word for field, value in values.items() if value for word in (field, encode(value))])
+    batch.add_all("HDEL", key, [field for field, value in values.items() if not value])

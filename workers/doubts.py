@@ -1,0 +1,101 @@
+"""Settling doubts: refolding from the ledger the players whose standing in Redis may be wrong.
+
+The ledger lists a doubt for every operator's change and every repeat. Redis lists every fingerprint hit. A repeat
+that both saw needs nothing; one that only the ledger saw was counted twice; a hit that it did not see was a collision.
+"""
+
+from typing import NamedTuple
+
+from boards.records import INDEX_BITS, Entry, decode_message
+from boards.refold import History, refold_as_shown
+from boards.tally import Tally
+from storage import state as fields
+from storage.ledger import Ledger
+from storage.postgres import SNAPSHOT, Postgres
+from storage.shard import Batch
+from workers.applier import Applier, hit
+
+PAGE = 500  # doubts at a time, so that a large correction leaves room for live results
+
+
+class Doubts(NamedTuple):
+    """One partition's next doubts."""
+
+    players: set[str]
+    horizon: int  # the offset up to which both stores have come
+    last: bytes  # the last of them, if more lie before the horizon
+
+
+async def find_doubts(applier: Applier, postgres: Postgres) -> tuple[dict[int, Doubts], dict[str, History]]:
+    """Changes nothing, and holds nothing up while it waits for PostgreSQL."""
+    async with applier.lock:
+        state = dict(applier.state)
+        tails = {partition: progress.tail_start for partition, progress in applier.partitions.items()}
+    positions, settled = fields.by_partition([state], fields.POSITION), fields.by_partition([state], fields.SETTLED)
+    unsettled = [partition for partition in tails if settled[partition] < positions[partition]]
+    found: dict[int, Doubts] = {}
+    if not unsettled:
+        return found, {}
+    async with postgres.transaction(SNAPSHOT) as connection:
+        ledger = Ledger(connection)
+        horizons = {
+            each: min(position, positions.get(each, 0)) for each, position in (await ledger.positions()).items()
+        }
+        for partition in unsettled:
+            if horizons.get(partition, 0) > settled[partition]:
+                cursor = bytes.fromhex(state.get(f"{fields.CURSOR}{partition}", ""))
+                after = cursor or hit(settled[partition] << INDEX_BITS, "")
+                doubts = await _next_doubts(applier, ledger, partition, after, horizons[partition])
+                if not doubts.players or doubts.horizon >= tails[partition]:
+                    found[partition] = doubts
+        players = {player for doubts in found.values() for player in doubts.players}
+        return found, await ledger.histories(players, horizons) if players else {}
+
+
+async def settle(applier: Applier, found: dict[int, Doubts], histories: dict[str, History]) -> None:
+    async with applier.lock:
+        after, writes, changed = Tally(), Batch(), {}
+        partitions, players = [], list[str]()
+        for partition, doubts in found.items():
+            progress = applier.partitions[partition]
+            if doubts.players:
+                if progress.tail_start > doubts.horizon:  # too much has been applied meanwhile: ask the ledger again
+                    continue
+                _add_tail(applier, partition, doubts, histories)
+            for player in doubts.players:
+                refold_as_shown(applier.lane.boards, progress.marks, player, histories[player], after)
+            stop = b"[" + doubts.last if doubts.last else b"(" + hit(doubts.horizon << INDEX_BITS, "")
+            writes.add("ZREMRANGEBYLEX", applier.shard.hits_key(partition), "-", stop)
+            changed[f"{fields.CURSOR}{partition}"] = doubts.last.hex()
+            if not doubts.last:
+                changed[f"{fields.SETTLED}{partition}"] = str(doubts.horizon)
+            progress.drop_tail(doubts.horizon)
+            partitions.append(partition)
+            players += doubts.players
+        for leaderboard in list(filter(applier.is_final, after.standings)):
+            del after.standings[leaderboard]
+        if partitions:
+            wanted = dict.fromkeys(applier.open_leaderboards(), players)
+            before = await applier.read(partitions, wanted, players) if players else Tally()
+            await applier.commit(partitions, before, after, writes, changed)
+
+
+async def _next_doubts(applier: Applier, ledger: Ledger, partition: int, after: bytes, horizon: int) -> Doubts:
+    stop = horizon << INDEX_BITS
+    rows = await ledger.doubts(partition, (int.from_bytes(after[:8]), after[8:].decode()), stop, PAGE)
+    listed = {hit(seq, player_id): repeat for seq, player_id, repeat in rows}
+    key = applier.shard.hits_key(partition)
+    hits = await applier.shard.ask({}, "ZRANGE", key, "-", b"(" + hit(stop, ""), "BYLEX", "LIMIT", 0, PAGE)
+    last = min((page[-1] for page in (list(listed), hits) if len(page) == PAGE), default=b"")
+    agreed = {each for each in hits if listed.get(each)}
+    players = {each[8:].decode() for each in {*listed, *hits} - agreed if not last or each <= last}
+    return Doubts(players, horizon, last)
+
+
+def _add_tail(applier: Applier, partition: int, doubts: Doubts, histories: dict[str, History]) -> None:
+    """What the ledger has yet to see is taken as the applier took it. If that was wrong, a later doubt will say so."""
+    for delivery, skipped in applier.partitions[partition].tail:
+        if delivery.offset >= doubts.horizon:
+            for seq, record in enumerate(decode_message(delivery.data).records, delivery.offset << INDEX_BITS):
+                if isinstance(record, Entry) and record.player_id in doubts.players and seq not in skipped:
+                    histories[record.player_id].append((seq, record))

@@ -1,0 +1,87 @@
+"""The ledger worker: records the score log in PostgreSQL, and takes its turn at upkeep."""
+
+import asyncio
+
+from boards.config import require_same_rules
+from boards.errors import ConfigError, Unavailable
+from boards.marks import Marks
+from pubsub.log import Gap, Positions
+from storage.books import Books
+from storage.ledger import Ledger
+from workers.backlog import Backlog
+from workers.bookkeeper import Bookkeeper
+from workers.stores import Patience, Stores
+from workers.upkeep import Upkeep
+
+BATCH_BYTES = 384 * 1024
+BATCH_INTERVAL_S = 0.1  # a correction waits for the ledger, so this is part of its time to the screen
+
+
+async def open_ledger(stores: Stores) -> None:
+    await stores.postgres.migrate()
+    info = await stores.log.info()
+    async with stores.postgres.connection() as connection:
+        ledger = Ledger(connection)
+        await ledger.open_positions(info.partitions, info.origin)
+        if (known := len(await ledger.positions())) != info.partitions:
+            raise ConfigError(
+                f"the ledger was kept from a log of {known} partitions, and this log has {info.partitions}. "
+                f"Use the original log, or make a new one with RANKCAST_PARTITIONS={known}."
+            )
+
+
+class LedgerWorker:
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._positions: Positions | None = None
+        self._marks: dict[int, Marks] = {}
+        self._patience = Patience("keeping the ledger")
+
+    async def run(self) -> None:
+        await self._patience.until_done(lambda: open_ledger(self._stores))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(Upkeep(self._stores).run())
+            await self._patience.for_ever(self._consume)
+
+    async def _consume(self) -> None:
+        async with self._stores.log.reader("ledger") as reader:
+            backlog = Backlog(reader, BATCH_BYTES, BATCH_INTERVAL_S)
+            while True:
+                try:
+                    await self._step(backlog)
+                    self._patience.succeeded()
+                except Unavailable as error:
+                    self._positions = None
+                    await self._patience.failed(error)
+                except Gap as gap:
+                    self._positions = None
+                    fix = "Bring back the log or a later ledger; `rankcast rebuild --accept-loss` goes on without them"
+                    await self._patience.failed(Unavailable(f"{gap}, so results may be missing. {fix}"))
+
+    async def _step(self, backlog: Backlog) -> None:
+        stores, assigned = self._stores, await backlog.reader.assigned()
+        if self._positions is None or self._positions.keys() != assigned:
+            await open_ledger(stores)
+            async with stores.postgres.connection() as connection:
+                ledger = Ledger(connection)
+                require_same_rules(stores.boards, await ledger.rules())
+                # Markers come second: if they are newer than a position, the check of that position fails anyway.
+                positions = {
+                    each: position for each, position in (await ledger.positions()).items() if each in assigned
+                }
+                self._marks = {partition: Marks(await ledger.markers(partition)) for partition in assigned}
+            self._positions = positions
+        if batch := await backlog.next_batch(self._positions):
+            moved = {delivery.partition: delivery.offset + 1 for delivery in batch}
+            partitions = (await stores.log.info()).partitions
+            async with stores.postgres.transaction() as connection:
+                books = Books(connection)
+                await books.advance(self._positions, moved)
+                require_same_rules(stores.boards, await books.rules())
+                await Bookkeeper(stores.boards, books, self._marks, partitions).record(batch)
+            self._positions |= moved
+        else:
+            # A promoted replica or a restored backup may be behind, with no new message to show it.
+            async with stores.postgres.connection() as connection:
+                if not (await Ledger(connection).positions()).items() >= self._positions.items():
+                    self._positions = None
