@@ -57,11 +57,12 @@ class KafkaLog:
     @asynccontextmanager
     async def reader(self, group: str | None) -> AsyncIterator[LogReader]:
         info = await self.info()
-        async with running(self._cluster.consumer(group)) as consumer:
-            reader = _KafkaReader(self, consumer, self._topic, info)
-            if group:
-                consumer.subscribe([self._topic], listener=reader)
-            else:
+        consumer = self._cluster.consumer(group)
+        reader = _KafkaReader(self, consumer, self._topic, info)
+        if group:
+            consumer.subscribe([self._topic], listener=reader)
+        async with running(consumer):
+            if not group:
                 consumer.assign([TopicPartition(self._topic, partition) for partition in range(info.partitions)])
             yield reader
 

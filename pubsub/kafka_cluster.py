@@ -14,6 +14,7 @@ from boards.errors import Unavailable
 
 INTAKE_GROUP = "intake"
 CALL_TIMEOUT_S = 10.0
+START_TIMEOUT_S = 30.0  # includes joining a group, which may wait for a dead member to time out
 STOP_TIMEOUT_S = 1.0  # a client that cannot reach its broker would wait for ever to say goodbye
 
 
@@ -28,7 +29,7 @@ async def reachable(timeout_s: float = CALL_TIMEOUT_S) -> AsyncIterator[None]:
 
 async def started(client: Any) -> Any:
     try:
-        async with reachable():
+        async with reachable(START_TIMEOUT_S):
             await client.start()
     except BaseException:
         await stop(client)
@@ -65,6 +66,7 @@ class KafkaCluster:
         return AIOKafkaProducer(**self.connection, acks="all", enable_idempotence=True, max_batch_size=1 << 19)
 
     def consumer(self, group: str | None = None, **options: Any) -> AIOKafkaConsumer:
+        """Subscribe before starting it. Otherwise it may join before it knows the topic, and be assigned nothing."""
         return AIOKafkaConsumer(
             **self.connection,
             group_id=group and f"{self.prefix}.{group}",
@@ -74,6 +76,7 @@ class KafkaCluster:
             heartbeat_interval_ms=500,
             fetch_max_wait_ms=200,  # a partition that is ready to be fetched again can wait this long for its turn
             request_timeout_ms=15_000,
+            metadata_max_age_ms=15_000,
             **options,
         )
 

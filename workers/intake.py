@@ -27,8 +27,9 @@ async def run_intake_worker(stores: Stores, cluster: KafkaCluster) -> None:
     async def consume() -> None:
         """After an error a new consumer starts from the committed offsets, and what it repeats counts once."""
         await cluster.ensure_topic(topic, DEFAULT_PARTITIONS, {})
-        async with running(cluster.consumer(INTAKE_GROUP, isolation_level="read_committed")) as consumer:
-            consumer.subscribe([topic])
+        consumer = cluster.consumer(INTAKE_GROUP, isolation_level="read_committed")
+        consumer.subscribe([topic])
+        async with running(consumer):
             while True:
                 async with reachable(60):
                     fetched = await consumer.getmany(timeout_ms=1000, max_records=MAX_MATCHES)
