@@ -15,7 +15,7 @@ split_by = ["group"]
 [boards.teams]
 teams_of = "cup"
 
-[boards.monthly]
+[boards.ladder]
 
 [boards.secret]
 windows = ["named"]

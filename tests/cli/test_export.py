@@ -42,6 +42,6 @@ def test_a_split_is_written_as_the_server_writes_it_with_formulas_disarmed(stack
 def test_an_empty_leaderboard_is_an_empty_table_and_a_wrong_one_is_no_table(stack, season):
     assert json.loads(stack.cli("export", f"cup:{season}", "--format", "json", check=True).stdout) == []
     assert stack.cli("export", f"cup:{season}", check=True).stdout.count("\n") == 1
-    for arguments in (["nope:2026-10"], ["monthly", "--group", "A"]):
+    for arguments in (["nope:2026-10"], ["ladder", "--group", "A"]):
         done = stack.cli("export", *arguments)
         assert (done.returncode, done.stdout) == (2, ""), done.stderr

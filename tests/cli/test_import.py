@@ -121,7 +121,7 @@ def test_wrong_usage_exits_2_with_the_cause(stack, results):
     for options, cause in [
         (["--board", "nope"], "The server lists: cup, teams"),
         (["--board", "teams"], "use that board"),
-        (["--board", "monthly", "--season", "spring"], "2026-10"),
+        (["--board", "ladder", "--season", "spring"], "2026-10"),
         (["--encoding", "hex"], "is unknown"),
         (["--url", "localhost"], "http://"),
     ]:

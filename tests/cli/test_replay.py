@@ -19,7 +19,7 @@ def test_speed_divides_the_real_gaps_and_now_moves_the_results_to_today(stack, a
     rows = [f"m{n},{season},{n},2020-01-01T00:0{n}:00Z" for n in range(3)]
     path = results(*rows, header="match_id,player_id,points,occurred_at")
     started = time.monotonic()
-    stack.cli("replay", path, "--board", "monthly", "--max-gap", "600", "--speed", "100", "--now", check=True)
+    stack.cli("replay", path, "--board", "ladder", "--max-gap", "600", "--speed", "100", "--now", check=True)
     assert time.monotonic() - started >= 1.2
-    assert admin.player("monthly", season).score == 3
-    assert admin.top("monthly:2020-01") == []
+    assert admin.player("ladder", season).score == 3
+    assert admin.top("ladder:2020-01") == []
