@@ -19,6 +19,7 @@ export function confirm(question, effect, verb) {
   byId("confirm-effect").textContent = effect;
   byId("confirm-yes").textContent = verb;
   byId("confirm-reason").value = dialog.returnValue = "";
+  byId("confirm-no").onclick = () => dialog.close();
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => resolve(dialog.returnValue ? { reason: byId("confirm-reason").value || undefined } : null);

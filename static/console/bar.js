@@ -7,7 +7,8 @@ const REFRESH_MS = 2000;
 const STALE_AFTER_S = 2; // When views begin to say `updating`.
 
 function choose(leaderboard) {
-  const { board = desk.boards[0], period } = resolve(desk.boards, leaderboard);
+  const found = resolve(desk.boards, leaderboard);
+  const { board, period } = found.board ? found : resolve(desk.boards, "");
   const before = desk.board && desk.leaderboard;
   Object.assign(desk, { board, period });
   fillSelect(

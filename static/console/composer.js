@@ -2,7 +2,7 @@
 import { fillSelect } from "../shared/choices.js";
 import { Watch } from "../shared/watch.js";
 import { action } from "./actions.js";
-import { KEY_ITEM, desk } from "./desk.js";
+import { desk } from "./desk.js";
 import { saveOverlay } from "./overlay-file.js";
 
 const { SPLITS, byId } = RankcastUI;
@@ -77,10 +77,7 @@ export function startComposer() {
 
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== preview.contentWindow || origin !== location.origin) return;
-    const isAdminKey = query().get("token") === sessionStorage.getItem(KEY_ITEM);
-    const warning =
-      "That token is the admin key: it shows what a freeze hides, and gives control to anyone with the URL.";
-    problems.textContent = [...data.problems, ...data.notes, ...(isAdminKey ? [warning] : [])].join("\n");
+    problems.textContent = [...data.problems, ...data.notes].join("\n");
   });
 
   new ResizeObserver(([{ contentRect }]) => (preview.style.scale = contentRect.width / FRAME_WIDTH)).observe(

@@ -1,9 +1,6 @@
 /** What every part of the console shares: the signed-in client, and the leaderboard that is being operated. */
 import { leaderboardName } from "../shared/choices.js";
 
-/** Where this tab keeps the admin key, in sessionStorage. */
-export const KEY_ITEM = "rankcast-key";
-
 const PERIOD_SHAPES = { monthly: /^\d{4}-\d\d$/, weekly: /^\d{4}-W\d\d$/, daily: /^\d{4}-\d\d-\d\d$/ };
 
 const events = new EventTarget();

@@ -4,7 +4,7 @@ import { startAdjustments } from "./adjustments.js";
 import { startBar } from "./bar.js";
 import { startComposer } from "./composer.js";
 import { startControl } from "./control.js";
-import { KEY_ITEM, desk } from "./desk.js";
+import { desk } from "./desk.js";
 import { startEntry } from "./entry.js";
 import { changesTable, keepListed } from "./lists.js";
 import { startMatches } from "./matches.js";
@@ -15,6 +15,7 @@ import { startTabs } from "./tabs.js";
 import { startUpload } from "./upload.js";
 
 const { byId } = RankcastUI;
+const KEY_ITEM = "rankcast-key"; // In sessionStorage, so it ends with the tab.
 const PARTS = [
   startMonitors,
   startControl,

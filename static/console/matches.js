@@ -35,7 +35,9 @@ export function startMatches() {
   async function open(matchId) {
     const { status, results, changes } = await desk.admin.get(address(matchId));
     id = matchId;
-    grid.fill(results.filter((result) => !["replaced", "rejected"].includes(result.status)).map(cellsOf));
+    // A match that was corrected and then voided lists each version as voided; the last one is the one to edit.
+    const standing = results.filter((result) => !["replaced", "rejected"].includes(result.status));
+    grid.fill([...new Map(standing.map((result) => [result.player_id, cellsOf(result)])).values()]);
     byId("correction-heading").replaceChildren("Match ", h("bdi.as-typed", null, id), " ", tag(status));
     byId("match-changes").replaceChildren(changesTable(changes, "No operator has changed this match."));
     byId("void").hidden = status === "voided";

@@ -46,13 +46,19 @@
     return value;
   }
 
+  /** The admin key would show what a freeze hides, so nothing but a JWT is passed on. */
+  function token(value) {
+    expect(/^[\w-]+\.[\w-]+\.[\w-]+$/.test(value), "a viewer token from `rankcast token`, never a key");
+    return value;
+  }
+
   const READERS = {
     leaderboard: text,
     player: text,
     country: text,
     group: text,
     team_id: text,
-    token: text,
+    token,
     server,
     layout: oneOf("tower", "table", "player"),
     theme: oneOf("dark", "light"),
@@ -93,7 +99,7 @@
         if (!Object.keys(READERS).includes(name)) notes.push(`"${name}" is not an overlay parameter, and is ignored.`);
         else if (value) given[name] = READERS[name](value);
       } catch (wanted) {
-        problems.push(`${name} is "${value}", but must be ${wanted.message}.`);
+        problems.push(`${name} ${name === "token" ? "" : `is "${value}", but `}must be ${wanted.message}.`);
       }
     }
     const layout = given.layout || (given.player ? "player" : "tower");

@@ -22,7 +22,10 @@ export function fillSelect(select, choices, value = select.value) {
 export function resolve(boards, leaderboard) {
   const [name, rest] = RankcastUI.partsOf(leaderboard || "");
   const named = boards.find(({ board }) => board === name);
-  const board = named ?? (rest ? undefined : boards[0]);
+  // A bare name that is not plainly a period of the default board may be a private board's, or a typo.
+  const isPeriodOf = ({ windows, periods }) =>
+    !name || /^\d{4}-/.test(name) || windows.includes(name) || periods.some(({ period }) => period === name);
+  const board = named ?? (!rest && boards.length && isPeriodOf(boards[0]) ? boards[0] : undefined);
   const period = named ? rest : name;
   return { board, period: period === board?.windows[0] ? "" : period };
 }

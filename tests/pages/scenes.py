@@ -48,7 +48,7 @@ def lines(page, table="#table"):
 
 def expect_lines(page, wanted, table="#table"):
     def shown():
-        assert lines(page, table) == wanted
+        assert (seen := lines(page, table)) == wanted, f"the table has {seen}, not {wanted}"
 
     eventually(shown, interval=0.05)
 

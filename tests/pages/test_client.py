@@ -152,7 +152,7 @@ def test_watchers_of_one_path_come_and_go_independently(js, stack, season):
 
 
 def test_scores_keep_every_digit(js, stack, season):
-    points = {"a": "8999999999999.999999", "b": "9007199254.740993", "12345678901234567890": "0.1"}
+    points = {"a": "8999999999999.999999", "b": "90071992547.409931", "12345678901234567890": "0.1"}
     report(stack, "fine", points, season=season)
     js.call("start", {"url": stack.url})
     js.call("watch", "top", top("fine", season))

@@ -70,12 +70,12 @@ def test_a_typed_match_is_checked_and_a_reused_id_is_caught(stack, sign_in):
 
 
 def test_pasted_cells_land_in_the_chosen_season_and_a_changed_id_takes_its_own_name(stack, sign_in):
-    report(stack, "typed", {"a": {"points": 1, "name": "Ada"}, "b": {"points": 2, "name": "Bo"}}, season="final")
+    report(stack, "typed", {"ada": {"points": 1, "name": "Ada"}, "bo": {"points": 2, "name": "Bo"}}, season="final")
     operator = sign_in("typed:final")
     expect_lines(operator.page, ["1 Bo 2", "2 Ada 1"], LIVE)
-    operator.paste("Match ID\tPoints\tPlayer ID\nheat\t0\ta\nheat\t0\tc\n")
+    operator.paste("Match ID\tPoints\tPlayer ID\nheat\t0\tada\nheat\t0\tc\n")
     expect(operator.field("Name, row 1")).to_have_value("Ada")
-    operator.field("Player id, row 1").fill("b")
+    operator.field("Player id, row 1").fill("bo")
     operator.page.keyboard.press("Enter")
     expect(operator.field("Player id, row 2")).to_be_focused()
     operator.paste("5\n9\n", into="Points, row 1")
@@ -268,7 +268,8 @@ def test_the_composer_previews_explains_a_wrong_url_and_saves_a_local_file(stack
     for query, message in [
         ("leaderboard=composed&limit=0", 'limit is "0", but must be a number from 1 to 1000.'),
         ("leaderboard=nowhere:x", "nowhere"),
-        ("leaderboard=secret", "token"),
+        (f"leaderboard=secret&token={stack.admin_key}", "never a key"),
+        ("leaderboard=secret", "private"),
     ]:
         url.fill(f"{stack.url}/overlay?{query}")
         expect(problems).to_contain_text(message)

@@ -131,9 +131,7 @@ def test_any_name_stays_text_and_everything_fits_from_800x600_to_4k(stack, visit
     assert page.locator("#panel img, #panel script").count() == 0
 
 
-@pytest.mark.parametrize(
-    "query", ["theme=purple", "leaderboard=nowhere:x", "layout=player", "token=wrong&leaderboard=x:y"]
-)
+@pytest.mark.parametrize("query", ["theme=purple", "leaderboard=nowhere:x", "layout=player", "token=a.b.c"])
 def test_a_wrong_url_leaves_the_picture_transparent(field, visit, query):
     page = visit()
     with page.expect_console_message(lambda line: line.text.startswith("Rankcast overlay:")):
