@@ -9,18 +9,18 @@ import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import uvicorn
 
 from boards.errors import ConfigError
 from gateway.core import WAIT_S, Gateway
 from gateway.http.app import App
-from gateway.http.connection import Connection
+from gateway.http.connection import KEEP_ALIVE_S, Connection
 from gateway.push.websocket import WebSocket
 
 BACKLOG = 4096
 SPARE_FILES = 200  # for the stores, and to be able to say no
-KEEP_ALIVE_S = 75  # longer than a load balancer's 60, so that the balancer is the one to close
 TCP_OPTIONS = {
     # The kernel would queue megabytes of old snapshots for a slow reader. With this it takes only what it can send.
     "TCP_NOTSENT_LOWAT": 16 * 1024,
@@ -65,6 +65,14 @@ class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # signals are the caller's
+
+    async def on_tick(self, counter: int) -> bool:
+        stopping = await super().on_tick(counter)
+        if counter % 10 == 0:  # each second
+            Connection.date_line = b"".join(b"%b: %b\r\n" % header for header in self.server_state.default_headers)
+            for connection in list(self.server_state.connections):
+                cast(Connection, connection).tend()
+        return stopping
 
 
 async def serve(gateway: Gateway, listen: Listen, max_connections: int | None, drain_s: float) -> None:

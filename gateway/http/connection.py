@@ -1,70 +1,144 @@
-"""uvicorn's HTTP connection, with limits on slow and oversized requests."""
+"""uvicorn's HTTP connection, with limits on slow and oversized requests and a direct path for reading views.
+
+A task and the ASGI calls cost more than reading a view does, so a plain GET of one is answered without them, by the
+same functions that the route table uses.
+"""
 
 import asyncio
+import math
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from boards.errors import Refusal, Unavailable
+from gateway.access import ANYONE
 from gateway.http.app import App
+from gateway.http.reading import authorise, view_answer
 from gateway.http.responses import Answer
+from gateway.views.paths import PREFIX, View
+from gateway.views.reader import Reading
 
 HEAD_TIMEOUT_S = 10.0  # for a request's line and headers, a WebSocket's handshake included
 BODY_TIMEOUT_S = 60.0
+KEEP_ALIVE_S = 75  # longer than a load balancer's 60, so that the balancer is the one to close
 MAX_HEAD_BYTES = 64 * 1024
+
+VIEWS = PREFIX.encode()
+NOT_PLAIN = frozenset([b"upgrade", b"content-length", b"transfer-encoding"])
+
+
+class _DirectCycle:
+    """Stands where uvicorn keeps the request in progress, so that it queues pipelined requests behind this one."""
+
+    message_event = asyncio.Event()  # uvicorn sets it; nothing waits on it
+    more_body = response_started = response_complete = disconnected = False
+    keep_alive = True
+
+    def __init__(self, scope: object) -> None:
+        self.scope = scope
 
 
 class Connection(HttpToolsProtocol):
     max_connections = 0
+    date_line = b""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._site = cast(App, self.config.app)
-        self._deadline: asyncio.TimerHandle | None = None
+        self._hub = self._site.gateway.hub
         self._head_bytes = 0
+        self._awaited: str | None = None  # from the client: "head", "body" or "request"
+        self._due = math.inf
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        if len(self.connections) + len(self._site.gateway.hub.members) > self.max_connections:
+        self._await("head", HEAD_TIMEOUT_S)
+        if len(self.connections) + len(self._hub.members) > self.max_connections:
             self._refuse(Unavailable(f"this gateway holds {self.max_connections:,} connections, its limit"))
-        else:
-            self._expect(HEAD_TIMEOUT_S)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._expect(None)
-        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        if self.transport.get_protocol() is not self:  # a WebSocket now
-            self._expect(None)
+        cycle = self.cycle
+        if cycle is not None and cycle.scope is self.scope:
+            if cycle.more_body:
+                self._await("body", BODY_TIMEOUT_S)
+            elif cycle.response_complete:
+                self._await("request", KEEP_ALIVE_S)
+        elif self.transport.get_protocol() is not self:  # a WebSocket now
             self.parser = None  # type: ignore[assignment]  # it refers back to this, which can then be freed at once
-        elif self.cycle is None or self.cycle.scope is not self.scope or self.cycle.response_complete:
+        else:
+            self._await("head", HEAD_TIMEOUT_S)
             self._head_bytes += len(data)
-            if self._head_bytes > MAX_HEAD_BYTES and (self.cycle is None or self.cycle.scope is not self.scope):
-                self._refuse(Refusal("too_large", "the URL and headers take up to 64 KiB; POST a long list of friends"))
-            elif not self._deadline:
-                self._expect(HEAD_TIMEOUT_S)
-        elif not self.cycle.more_body:
-            self._expect(None)
+            if self._head_bytes > MAX_HEAD_BYTES and not self.pipeline:
+                self._refuse(_head_too_large())
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = 0
-        self._expect(BODY_TIMEOUT_S)
+        self._head_bytes, self._awaited, self._due = 0, None, math.inf
+        url, parser = self.url, self.parser
+        if url.startswith(VIEWS) and (self.cycle is None or self.cycle.response_complete):
+            headers = dict(self.headers)
+            if (
+                parser.get_method() == b"GET"
+                and parser.should_keep_alive()
+                and parser.get_http_version() == "1.1"
+                and NOT_PLAIN.isdisjoint(headers)
+                and b"event-stream" not in headers.get(b"accept", b"")
+                and not self.flow.write_paused
+                and url.isascii()
+            ):
+                self._read_view(url.decode(), headers)
+                return
         super().on_headers_complete()
 
+    def on_message_complete(self) -> None:
+        self._awaited, self._due = None, math.inf
+        if self.cycle is not None and self.cycle.scope is self.scope:
+            self.cycle.more_body = False
+            self.cycle.message_event.set()
+
     def send_400_response(self, msg: str) -> None:
-        self._refuse(
-            Refusal("invalid_request", "not a valid HTTP request; percent-encode the URL, and keep it under 64 KiB")
-        )
+        too_long = len(getattr(self, "url", b"")) >= MAX_HEAD_BYTES
+        self._refuse(_head_too_large() if too_long else Refusal("invalid_request", "not HTTP; percent-encode the URL"))
 
-    def _expect(self, within_s: float | None) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = None if within_s is None else self.loop.call_later(within_s, self._time_out)
+    def tend(self) -> None:
+        if self._hub.now >= self._due:
+            if self._awaited == "request":
+                self.transport.close()
+            elif not self.pipeline:
+                self._refuse(Refusal("timeout", f"the request's {self._awaited} did not arrive in time"))
 
-    def _time_out(self) -> None:
-        self._refuse(Refusal("timeout", "the request did not arrive in time"))
+    def _await(self, what: str, within_s: float) -> None:
+        if self._awaited != what:
+            self._awaited, self._due = what, self._hub.now + within_s
+
+    def _read_view(self, target: str, headers: dict[bytes, bytes]) -> None:
+        cycle, gateway = _DirectCycle(self.scope), self._site.gateway
+        self.cycle = cycle  # type: ignore[assignment]
+        view: View
+
+        def answer(outcome: Reading | Exception) -> None:
+            if isinstance(outcome, Reading):
+                written = view_answer(target, view, outcome, headers.get(b"if-none-match", b""))
+            else:
+                written = self._site.failure(outcome)
+            cycle.response_complete = True
+            if not self.transport.is_closing():
+                self.transport.write(_wire(written, self.date_line))
+                if not cycle.keep_alive:  # the server is shutting down
+                    self.transport.close()
+                elif self.pipeline:
+                    self.on_response_complete()
+                elif self._awaited is None:
+                    self._await("request", KEEP_ALIVE_S)
+
+        try:
+            credentials = headers.get(b"authorization")
+            caller = ANYONE if credentials is None else gateway.keys.from_header(credentials.decode("latin-1"))
+            view, sight = authorise(gateway, caller, target)
+        except Exception as error:
+            answer(error)
+        else:
+            gateway.views.ask(view, sight, answer)
 
     def _refuse(self, refusal: Refusal) -> None:
         if not self.transport.is_closing():
@@ -72,12 +146,11 @@ class Connection(HttpToolsProtocol):
             self.transport.close()
 
 
+def _head_too_large() -> Refusal:
+    return Refusal("too_large", "the URL and headers take up to 64 KiB; POST a long list of friends")
+
+
 def _wire(answer: Answer, more: bytes) -> bytes:
-    headers = b"".join([b"%b: %b\r\n" % header for header in answer.headers])
-    return b"%b%b%bcontent-length: %d\r\n\r\n%b" % (
-        STATUS_LINE[answer.status],
-        headers,
-        more,
-        len(answer.body),
-        answer.body,
-    )
+    headers = b"\r\n".join(map(b": ".join, answer.headers))
+    length = b"" if answer.status == 304 else b"content-length: %d\r\n" % len(answer.body)
+    return b"%b%b%b%b\r\n\r\n%b" % (STATUS_LINE[answer.status], more, length, headers, answer.body)

@@ -1,6 +1,7 @@
 """Views over HTTP, and the list of boards."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, get_type_hints
 from urllib.parse import quote
 
@@ -63,8 +64,8 @@ def authorise(gateway: Gateway, caller: Caller, target: str, friends: list[Id] |
     return view, (gateway.keys.from_token(token) if token else caller).sight(view.selector.board)
 
 
-def view_answer(view: View, reading: Reading, as_csv: bool, known_tags: bytes) -> Answer:
-    name = quote(reading.leaderboard, ":").encode()
+def view_answer(target: str, view: View, reading: Reading, known_tags: bytes) -> Answer:
+    name, as_csv = _in_url(reading.leaderboard), view.kind == "top" and target.partition("?")[0].endswith(".csv")
     headers = [*VIEW_HEADERS, (b"rankcast-status", reading.status.encode()), (b"rankcast-leaderboard", name)]
     body = reading.body
     if body is None:
@@ -89,9 +90,8 @@ async def get_view(call: Call) -> Answer | EventStream:
         return EventStream(call.gateway.hub, call.caller, call.target)
     friends = call.json(Friends).players if request.method == "POST" else None
     view, sight = authorise(call.gateway, call.caller, call.target, friends)
-    as_csv = view.kind == "top" and request.scope["path"].endswith(".csv")
     known_tags = request.headers.get("if-none-match", "").encode("latin-1")
-    return view_answer(view, await call.gateway.views.get(view, sight), as_csv, known_tags)
+    return view_answer(call.target, view, await call.gateway.views.get(view, sight), known_tags)
 
 
 async def list_boards(call: Call) -> Answer:
@@ -100,6 +100,11 @@ async def list_boards(call: Call) -> Answer:
     # A game server needs the rules of a private board too, but not what has happened on it.
     boards = [board for board in call.gateway.boards.values() if caller.may_read(board) or caller.role == "report"]
     return json_answer([_describe(call.gateway, board, caller) for board in boards])
+
+
+@lru_cache(maxsize=256)
+def _in_url(leaderboard: str) -> bytes:
+    return quote(leaderboard, ":").encode()
 
 
 def _describe(gateway: Gateway, board: Board, caller: Caller) -> object:
