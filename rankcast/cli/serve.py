@@ -18,8 +18,10 @@ from boards.errors import ConfigError
 from rankcast.cli.options import config_option, data_dir_option, listen_options
 from rankcast.cli.remote import WrongInput
 from rankcast.runtime.local import KEY_FILES, data_folder
+from rankcast.runtime.logs import start_logging
 from rankcast.runtime.process import StartError
 from rankcast.runtime.service import Listening, running_service
+from rankcast.runtime.settings import read_settings
 from rankcast.runtime.supervisor import exit_on_signals
 
 
@@ -40,9 +42,10 @@ def serve(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
 @contextmanager
 def supervising() -> Iterator[None]:
     """Signals end the command cleanly, and a failure to start ends it with its message."""
-    logging.basicConfig(level="INFO")
     exit_on_signals()
     try:
+        start_logging("serve", read_settings(os.environ).log_format)
+        logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each probe and each made-up match
         yield
     except ConfigError as error:
         raise WrongInput(str(error)) from None

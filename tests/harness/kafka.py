@@ -1,6 +1,7 @@
 """A real Apache Kafka broker, from Maven Central."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from filelock import FileLock
 
 from rankcast.runtime.process import Child
-from rankcast.runtime.programs import INSTALLED, cache_folder, find_program
+from rankcast.runtime.programs import INSTALLED, cache_folder, find_program, install
 from tests.harness.ports import HOST, free_port
 from tests.harness.process import Process
 from tests.harness.waiting import run_async
@@ -112,7 +113,7 @@ def _libraries():
     with FileLock(folder / "lock"):
         if not (folder / INSTALLED).exists():
             (folder / "pom.xml").write_text(POM)
-            maven = find_program("mvn", range(3, 100), "maven 3.*")
+            maven = shutil.which("mvn") or install("maven 3.*") / "bin" / "mvn"
             env = {"JAVA_HOME": str(java_program().parent.parent)} | dict(os.environ)
             _run([maven, "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=libs"], cwd=folder, env=env)
             (folder / INSTALLED).touch()
