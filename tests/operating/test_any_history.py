@@ -1,0 +1,290 @@
+"""Any mix of reports, operators' changes and rebuilds leaves the tables that a naive model has.
+
+Steps do not wait for each other, so they race the workers as they would on air.
+"""
+
+import os
+from datetime import UTC, datetime
+from functools import partial
+from itertools import count
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from tests.harness import Stack, eventually
+from tests.model import Model, Rules, configuration
+from tests.model.api import Screen, await_ranked, change, match, read, send, view
+from tests.model.checks import assert_table, assert_views
+
+EXAMPLES = int(os.environ.get("HISTORY_EXAMPLES", "2"))
+SEED = int(os.environ.get("HISTORY_SEED", "1"))
+STEPS = 50
+SEASONS = ["2025-01", "2025-02"]
+PERIODS = [*SEASONS, "all-time"]
+TEAMS = ["red", "blue", "green"]
+REVIEW_ABOVE = 8
+
+# How often each step is taken. Hypothesis draws the seed of each step, and the step and its details come from that.
+WEIGHTS = {
+    "report": 14, "repeat": 7, "move": 1, "void": 3, "replace": 3, "restore": 3, "adjust": 3, "undo_adjustment": 1,
+    "ban": 2, "unban": 3, "erase": 1, "review": 4, "close": 2, "reopen": 2, "freeze": 2, "reveal": 4, "unfreeze": 2,
+    "rebuild": 1, "flush": 1, "compare": 4,
+}  # fmt: skip
+
+MEMORIES = {
+    # A rebuild, or two rounds of housekeeping, leave Redis with no memory of any result.
+    "forgetful": {"RANKCAST_FINGERPRINT_KEEP_SECONDS": 0, "RANKCAST_FINGERPRINT_BUDGET": 0, "RANKCAST_SHARDS": 2},
+    "colliding": {"RANKCAST_FINGERPRINT_BITS": 2},
+}
+
+
+def board_for(number):
+    return Rules(
+        f"b{number}",
+        windows=("monthly", "all-time"),
+        scoring=("sum", "best")[number % 2],
+        tie_breakers=((), ("kills:max", "-deaths"))[number // 2 % 2],
+        ties=("earliest", "earliest", "shared")[number % 3],
+        split_by=("country", "team_id"),
+        max_total=(10_000, None, None)[number % 3],
+        review_above=REVIEW_ABOVE,
+        teams=True,
+    )
+
+
+class History(RuleBasedStateMachine):
+    """Each run has a board and players of its own."""
+
+    def __init__(self, stack, number):
+        super().__init__()
+        self.stack, self.board = stack, board_for(number)
+        self.name, self.model = self.board.name, Model([self.board])
+        self.book = self.model.books[self.name]
+        self.players = [f"{self.name}-{letter}" for letter in "abcdef"]
+        self.reports, self.ids, self.steps = [], count(), []
+        paths = [view(f"{board}:{period}", "top") for board in self.board.boards for period in PERIODS]
+        self.screen = Screen(stack, *paths, view(f"{self.name}:all-time", "players", self.players[0])).__enter__()
+
+    @initialize(first=st.integers(0, 2**32))
+    def begin(self, first):
+        for number in range(3):
+            self.report(Random(f"{SEED} {self.name} {first} {number}"))
+
+    @rule(drawn=st.integers(0, 2**32))
+    def step(self, drawn):
+        random = Random(f"{SEED} {self.name} {len(self.steps)} {drawn}")
+        (name,) = random.choices(list(WEIGHTS), WEIGHTS.values())
+        self.steps.append(name)
+        getattr(self, name)(random)
+
+    def teardown(self):
+        try:
+            self.compare(Random(0))
+            if self.name in self.model.frozen:
+                self.unfreeze(None)
+                self.compare(Random(0))
+        finally:
+            self.screen.__exit__()
+
+    def call(self, method, path, body=None):
+        self.steps.append(f"    {method} {path} {body or ''}")
+        return change(self.stack, method, path, body)
+
+    def results(self, random):
+        def result():
+            fields = {"points": random.choice([-1, 0, 2, 2, 4, 4, 9]), "team_id": random.choice(TEAMS)}
+            fields["tie_breakers"] = {name: random.randint(0, 1) for name, _, _ in self.board.columns}
+            profile = {"name": f"N{next(self.ids)}", "country": random.choice(["FR", "JP"])}
+            return fields | (profile if random.random() < 0.3 else {})
+
+        return {player: result() for player in random.sample(self.players, random.randint(1, 3))}
+
+    def moment(self, random):
+        return datetime(2025, random.randint(1, 2), random.randint(1, 3), tzinfo=UTC)
+
+    def some_match(self, random):
+        """At times one that is yet to be reported."""
+        return f"m{random.randint(0, len(self.reports))}"
+
+    def post(self, played):
+        self.call("POST", "/v1/scores", played)
+        self.model.report(played)
+
+    def report(self, random):
+        played = match(self.name, f"m{len(self.reports)}", self.results(random), occurred_at=self.moment(random))
+        self.reports.append(played)
+        self.post(played)
+
+    def repeat(self, random):
+        played = random.choice(self.reports)
+        if random.random() < 0.5:
+            other = {"points": 7, "name": "Repeat", "country": "BR"}
+            played = played | {"results": [result | other for result in played["results"]]}
+        self.post(played)
+
+    def move(self, random):
+        player, moved = random.choice(self.players), {"country": random.choice(["FR", "JP"])}
+        self.call("PUT", f"/v1/players/{player}", moved)
+        self.model.set_profile(player, moved)
+
+    def void(self, random):
+        match_id = self.some_match(random)
+        self.call("DELETE", f"/v1/boards/{self.name}/matches/{match_id}")
+        self.model.void(self.name, match_id)
+
+    def replace(self, random):
+        played = match(self.name, self.some_match(random), self.results(random))
+        if not self.book.last_edition(played["match_id"]) or random.random() < 0.5:
+            played["occurred_at"] = self.moment(random)
+        self.call("PUT", f"/v1/boards/{self.name}/matches/{played['match_id']}", played)
+        self.model.replace(played)
+
+    def restore(self, random):
+        match_id = random.choice(sorted(self.book.editions) or ["m0"])
+        path = f"/v1/boards/{self.name}/matches/{match_id}"
+        if any(entry.status == "counted" for entry in self.book.last_edition(match_id)):
+            self.call("PUT", path)
+            self.model.restore(self.name, match_id)
+        else:
+            assert send(self.stack, "PUT", path).status_code == 404
+
+    def adjust(self, random):
+        board, season = random.choice(self.board.boards), random.choice(SEASONS)
+        body = {
+            "adjustment_id": f"a{next(self.ids)}",
+            "player_id": random.choice(self.players if board == self.name else TEAMS),
+            "points": random.choice([-2, 2, 50]),
+            "season": season,
+        }
+        if season in self.model.closed[self.name]:
+            assert send(self.stack, "POST", f"/v1/boards/{board}/adjustments", body).status_code == 409
+        else:
+            self.call("POST", f"/v1/boards/{board}/adjustments", body)
+            self.model.adjust(board, **body)
+
+    def undo_adjustment(self, random):
+        if self.book.adjustments:
+            board, adjustment_id = random.choice(list(self.book.adjustments))
+            self.call("DELETE", f"/v1/boards/{board}/adjustments/{adjustment_id}")
+            self.model.undo_adjustment(board, adjustment_id)
+
+    def ban(self, random):
+        player = random.choice(self.players)
+        self.call("PUT", f"/v1/players/{player}/ban")
+        self.model.banned.add(player)
+
+    def unban(self, random):
+        player = random.choice(sorted(self.model.banned) or self.players)
+        self.call("DELETE", f"/v1/players/{player}/ban")
+        self.model.banned.discard(player)
+
+    def erase(self, random):
+        player = random.choice(self.players)
+        self.call("DELETE", f"/v1/players/{player}")
+        self.model.erase(player)
+
+    def review(self, random):
+        if held := self.model.held(self.name):
+            entry, approved = random.choice(held), random.random() < 0.7
+            wanted = self.name, entry.match_id, entry.result.player_id
+            (review,) = eventually(
+                lambda: [
+                    each["id"]
+                    for each in read(self.stack.admin, "/v1/reviews?limit=1000")
+                    if (each["board"], each["match_id"], each["player_id"]) == wanted
+                ]
+            )
+            self.call("POST", f"/v1/reviews/{review}/{'approve' if approved else 'reject'}")
+            entry.status = "counted" if approved else "rejected"
+
+    def set_closed(self, period, action):
+        """Whether it was done. It waits, so that the next step knows whether to expect a 409."""
+        path = view(f"{self.name}:{period}", action)
+        if self.name in self.model.frozen:
+            assert send(self.stack, "POST", path).status_code == 409
+            return False
+        self.call("POST", path)
+        await_ranked(self.stack)
+        return True
+
+    def close(self, random):
+        if self.set_closed(period := random.choice(SEASONS), "close"):
+            self.model.closed[self.name].add(period)
+
+    def reopen(self, random):
+        if self.set_closed(period := random.choice(sorted(self.model.closed[self.name]) or SEASONS), "reopen"):
+            self.model.reopen(self.name, period)
+
+    def freeze(self, random):
+        self.call("POST", view(self.name, "freeze"))
+        self.model.freeze(self.name)
+
+    def reveal(self, random):
+        board = random.choice(self.board.boards)
+        path, size = (
+            view(f"{board}:all-time", "reveal"),
+            len(self.model.revealed[board, "all-time"]) + random.randint(1, 2),
+        )
+        if self.name in self.model.frozen:
+            self.call("POST", path, {"count": size})
+            self.model.reveal(board, "all-time", size)
+        else:
+            assert send(self.stack, "POST", path, {"count": size}).status_code == 409
+
+    def unfreeze(self, random):
+        self.call("POST", view(self.name, "unfreeze"))
+        self.model.unfreeze(self.name)
+
+    def rebuild(self, random):
+        rebuilt = self.stack.cli("rebuild")
+        assert rebuilt.returncode == 0, rebuilt.stderr
+
+    def flush(self, random):
+        self.stack["redis"].call("FLUSHALL")
+
+    def compare(self, random):
+        try:
+            eventually(partial(self.assert_agreement, random.random()), timeout=15, interval=0.1)
+        except AssertionError as error:
+            error.add_note("\n".join([self.board.toml(), *self.steps]))
+            raise
+
+    def assert_agreement(self, drawn):
+        frozen, closed = self.name in self.model.frozen, self.model.closed[self.name]
+        # A final table waits for a freeze to end, and keeps the countries that its players had.
+        periods = [period for period in PERIODS if not (frozen and period in closed)]
+        for board in self.board.boards:
+            for period in periods:
+                assert_table(self.stack.http, self.model, board, period)
+                if frozen:
+                    assert_table(self.stack.admin, self.model, board, period, admin=True)
+        random = Random(drawn)
+        period = random.choice(periods)
+        assert_views(self.stack.http, self.model, self.name, period, random, ["team_id"] if period in closed else None)
+        self.screen.assert_fresh()
+        return True
+
+
+@pytest.mark.parametrize("memory", MEMORIES)
+@pytest.mark.timeout(180 + 30 * EXAMPLES)
+def test_any_history_leaves_the_tables_of_a_naive_model(memory):
+    first = list(MEMORIES).index(memory) * EXAMPLES
+    numbers = range(first, first + 2 * EXAMPLES + 4)  # Hypothesis runs a failing example again
+    with Stack(configuration(map(board_for, numbers)), env={"RANKCAST_PARTITIONS": 4} | MEMORIES[memory]) as stack:
+        unused = iter(numbers)
+        run_state_machine_as_test(
+            seed(SEED)(lambda: History(stack, next(unused))),
+            settings=settings(
+                max_examples=EXAMPLES,
+                stateful_step_count=STEPS,
+                deadline=None,
+                database=None,
+                phases=[Phase.generate],
+                suppress_health_check=list(HealthCheck),
+            ),
+        )
+        verified = stack.cli("verify")
+        assert verified.returncode == 0, verified.stdout + verified.stderr
