@@ -37,11 +37,14 @@ def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> N
         upload.settle()
     if not replace:
         _tell_all(steps, upload.surplus())
+    left_out = 0 if file.board.max_total is None else _tell_all(steps, upload.set_aside())
     first, last = min(file.leaderboards), max(file.leaderboards)
     places = first if first == last else f"{first} to {last}"
     summary = f"{counted(whole.results, 'result')} in {counted(whole.matches, 'match')} on {places}"
-    news = "all new" if new == whole else f"{new.matches:,} new" if new.matches else "nothing new"
+    news = "all new" if new == whole else f"new results in {new.matches:,} of them" if new.matches else "nothing new"
     click.echo(printable(f"{summary}: {news}."))
+    if left_out:
+        raise click.ClickException(f"The server set {counted(left_out, 'result')} aside.")
     if replace and failed:
         raise click.ClickException(f"{counted(failed, 'match')} could not be corrected.")
     if differing and not replace:

@@ -56,8 +56,7 @@ class Part(NamedTuple):
     report: bytes
     lines: str
 
-    def line_of(self) -> dict[str, int]:
-        """By player id."""
+    def lines_by_player(self) -> dict[str, int]:
         return msgspec.json.decode(self.lines, type=dict[str, int])
 
 
@@ -113,6 +112,12 @@ class Spool:
         return Summary._make(
             self._db.execute("SELECT size, line FROM matches WHERE match_id = ?", [match_id]).fetchone()
         )
+
+    def line_of(self, mark: Mark, match_id: str | None, player_id: str | None) -> int | None:
+        rows = "matches JOIN parts USING (match_id), json_each(lines)"
+        query = f"SELECT max(value) FROM {rows} WHERE {mark} AND match_id = ? AND key = ?"
+        line: int | None = self._db.execute(query, [match_id, player_id]).fetchone()[0]
+        return line
 
     def count(self, mark: Mark = "true") -> Count:
         query = f"SELECT coalesce(sum(size), 0), count(*) FROM matches WHERE {mark}"

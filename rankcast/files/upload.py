@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -38,10 +39,13 @@ class Upload:
             self._spool.mark("unseen", unseen)
             self._spool.mark("wrong", wrong | {difference.match_id for difference in comparison.differences})
             if comparison.differences:
-                lines = {(part.match_id, player): line for part in chunk for player, line in part.line_of().items()}
+                lines = {
+                    (part.match_id, player): line for part in chunk for player, line in part.lines_by_player().items()
+                }
                 for each in comparison.differences:
                     row = f"{quoted(each.player_id)} in match {quoted(each.match_id)}"
-                    yield Problem(lines[each.match_id, each.player_id], f"{row}: {each.message}")
+                    was = f" (points counted: {each.counted['points']})" if each.counted else ""
+                    yield Problem(lines[each.match_id, each.player_id], f"{row}: {each.message}{was}")
             progress(_size(chunk))
 
     def surplus(self) -> Iterator[Problem]:
@@ -94,13 +98,21 @@ class Upload:
             self.settle()
         return None
 
+    def set_aside(self) -> Iterator[Problem]:
+        """The results just reported that a rule of the standings, such as max_total, has left out. Up to 1,000."""
+        if any_part := next(self._spool.parts("unseen"), None):
+            self._client.compare(reports([any_part]))  # This returns once the ledger has caught up.
+            with _if_allowed():
+                for each in reversed(self._client.rejected(limit=1000)):
+                    if each.board == self._board and (
+                        line := self._spool.line_of("unseen", each.match_id, each.player_id)
+                    ):
+                        yield Problem(line, f"{quoted(each.player_id)} in match {quoted(each.match_id)}: {each.reason}")
+
     def settle(self) -> None:
         """Waits for results that were logged earlier, as by an import that was cut short, to be ranked."""
-        try:
+        with _if_allowed():
             self._until(lambda: self._client.leaderboard(self._board).status != "updating")
-        except Refused as error:
-            if error.code != "forbidden":  # A report key cannot see how a private board stands.
-                raise
 
     def _until(self, ranked: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self._client.retry_for
@@ -110,6 +122,16 @@ class Upload:
                     "Results are stored but not being ranked. Check the apply worker, then run this again."
                 )
             time.sleep(STATUS_POLL_S)
+
+
+@contextmanager
+def _if_allowed() -> Iterator[None]:
+    """A report key is enough to import, though it sees neither a private board nor what was set aside."""
+    try:
+        yield
+    except Refused as error:
+        if error.code != "forbidden":
+            raise
 
 
 def _size(parts: list[Part]) -> int:

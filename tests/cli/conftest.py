@@ -16,6 +16,7 @@ split_by = ["group"]
 teams_of = "cup"
 
 [boards.ladder]
+max_total = 100
 
 [boards.secret]
 windows = ["named"]

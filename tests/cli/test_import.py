@@ -47,6 +47,7 @@ def test_rows_that_differ_are_listed_and_then_corrected_by_replace(stack, admin,
 
     listed = run(stack, path, season, status=1).stderr
     assert f'line 6: "bob" in match "{season}-m1"' in listed
+    assert "points counted: 5)" in listed
     assert listed.count(", line ") == 1
     assert scores() == {"ada": 11, "bob": 7, "cy": 7}
 
@@ -108,6 +109,12 @@ def test_an_import_says_so_if_its_results_are_not_ranked(stack, results, season,
         stack["apply"].resume()
     run(stack, path, season)
     assert scores() == {"ada": 1}
+
+
+def test_a_result_that_would_pass_max_total_is_listed(stack, results, season):
+    done = run(stack, results(f"m1,{season},80", f"m2,{season},80"), "2025-01", "--board", "ladder", status=1)
+    assert f'line 3: "{season}" in match "{season}-m2"' in done.stderr
+    assert "max_total" in done.stderr
 
 
 def test_a_report_key_can_import_to_a_private_board_twice(stack, admin, results, season):
