@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 
 from boards.board import Boards
 from boards.leaderboards import calendar_of
@@ -26,9 +25,10 @@ def refold(
     verdicts, adjustments = latest_changes(history)
     for seq, entry in history:
         if isinstance(entry, Result):
-            if entry.profile:
+            allowed = is_allowed(entry, verdicts)
+            if entry.profile and (allowed or entry.held):  # what else is not allowed is the work of a repeat
                 into.update_profile(entry.player_id, entry.profile)
-            if is_allowed(entry, verdicts):
+            if allowed:
                 into.count(entry, marks.leaderboards(boards, entry, seq, frozen.get(entry.board, math.inf)))
         elif isinstance(entry, ProfileChange):
             into.update_profile(entry.player_id, entry.profile)
@@ -73,5 +73,12 @@ def _adjust(boards: Boards, marks: Marks, adjustment: Adjustment, into: Tally) -
         return
     for leaderboard in calendar_of(boards[adjustment.board]).at(adjustment.occurred_at, adjustment.seasons):
         standings = into.standings[leaderboard]
-        with suppress(SetAside):
+        try:
             standings[player_id] = adjust(leaderboard, standings.get(player_id), adjustment)
+        except SetAside as reason:
+            into.set_aside.append((_as_result(adjustment), leaderboard, str(reason)))
+
+
+def _as_result(adjustment: Adjustment) -> Result:
+    name, at = f"adjustment {adjustment.adjustment_id}", adjustment.occurred_at
+    return Result(adjustment.board, name, adjustment.player_id, adjustment.points, adjustment.decimals, at, at)

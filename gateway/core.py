@@ -11,6 +11,7 @@ from boards.errors import Unavailable
 from boards.records import Record
 from gateway.access import Keys
 from gateway.metrics import Metrics
+from gateway.overload import Overload
 from gateway.push.hub import Hub
 from gateway.views.cache import ViewCache
 from gateway.views.log_watch import LogWatch
@@ -50,6 +51,7 @@ class Gateway:
         self.metrics = metrics
         self.draining = False
         self.log_problem: Unavailable | None = None  # from the last append; a full log still answers other calls
+        self.overload = Overload()
         self.paths = Paths(boards)
         self.log_watch = LogWatch(log)
         self._appender = Appender(log)
@@ -112,7 +114,7 @@ class Gateway:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._notices.listen(self._hear))
             tasks.create_task(self.hub.run())
-            tasks.create_task(_every(POLL_INTERVAL_S, self.log_watch.sample))
+            tasks.create_task(_every(POLL_INTERVAL_S, self._watch_log))
             tasks.create_task(_every(presence.INTERVAL_S, self._upkeep))
             for tracker in self.trackers.values():
                 tasks.create_task(tracker.run())
@@ -120,6 +122,10 @@ class Gateway:
     def _hear(self, clock: int, notice: Notice) -> None:
         for tracker in self.trackers.values():
             tracker.hear(clock, notice)
+
+    async def _watch_log(self) -> None:
+        await self.log_watch.sample()
+        self.overload.observe(sum(self.log_watch.ends.values()), sum(self.live.positions.values()), self.live.lag_s())
 
     async def _upkeep(self) -> None:
         self.measure()

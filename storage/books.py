@@ -31,6 +31,20 @@ SQL = queries("books")
 # A worker that is paused in a transaction must not hold its partitions' rows for long.
 LIMIT_IDLING = "SET LOCAL idle_in_transaction_session_timeout = '15s'"
 
+RESULT_COLUMNS = [
+    "board",
+    "match_id",
+    "who",
+    "revision",
+    "part",
+    "seq",
+    "player_id",
+    "received_at",
+    "fingerprint",
+    "record",
+]
+TOTAL_COLUMNS = ["leaderboard", "player_id", "key", "notes", "group_id", "team_id"]
+
 Placed = tuple[int, int, Result]  # partition, seq, result
 
 
@@ -64,21 +78,40 @@ class Books(Ledger):
             raise Unavailable("another ledger worker has taken over a partition")
 
     async def add_results(self, placed: Sequence[Placed]) -> dict[int, Result | None]:
-        """Returns the repeats, by index, each with the result that came first, or None if that was erased."""
-        rows = [
-            (part, seq, r.board, r.match_id, _who(r), r.revision, r.player_id, r.received_at, fingerprint(r), encode(r))
-            for part, seq, r in placed
-        ]
-        if await self._insert("add_results", rows) == len(rows):
-            return {}
-        firsts = await self.first_results([result for *_, result in placed])
-        return {index: first for index, (seq, first) in firsts.items() if seq != placed[index][1]}
+        """Returns the repeats, by index, each with the result that came first, or None if that was erased.
 
-    async def first_results(self, results: Sequence[Result]) -> dict[int, tuple[int, Result | None]]:
-        """By index: the seq and record that the ledger holds under each one's identity."""
+        Repeats are looked for first, and only in matches that are known, so that the rest can go in by COPY.
+        """
+        known = set(await self._column("known_matches", list({result.match_id for *_, result in placed})))
+        suspects = [index for index, (*_, result) in enumerate(placed) if result.match_id in known]
+        found = await self.first_results([placed[index][2] for index in suspects])
+        repeats = {suspects[index]: first for index, first in found.items()}
+        rows, firsts = [], dict[tuple[str, str, bytes, int], Result]()
+        for index, (part, seq, result) in enumerate(placed):
+            if index not in repeats:
+                identity = result.board, result.match_id, _who(result), result.revision
+                if (first := firsts.setdefault(identity, result)) is result:
+                    rows.append(
+                        (
+                            *identity,
+                            part,
+                            seq,
+                            result.player_id,
+                            result.received_at,
+                            fingerprint(result),
+                            encode(result),
+                        )
+                    )
+                else:
+                    repeats[index] = first
+        await self._copy("results", RESULT_COLUMNS, rows)
+        return repeats
+
+    async def first_results(self, results: Sequence[Result]) -> dict[int, Result | None]:
+        """By index: what the ledger holds under each one's identity, if anything; None if that was erased."""
         identities = [(each.board, each.match_id, _who(each), each.revision) for each in results]
         rows = await self.connection.fetch(SQL["first_results"], *zip(*identities, strict=True)) if results else []
-        return {index: (seq, record and decode_record(record)) for index, seq, record in rows}
+        return {index: record and decode_record(record) for index, record in rows}
 
     async def add_entries(self, placed: Iterable[tuple[int, int, Entry]]) -> None:
         rows = []
@@ -123,8 +156,11 @@ class Books(Ledger):
     async def players_of_match(self, partition: int, boards: Sequence[str], match_id: str) -> list[str]:
         return await self._column("players_of_match", partition, boards, match_id)
 
-    async def players_since(self, partition: int, boards: Sequence[str], seq: int, voided: list[str]) -> list[str]:
-        return await self._column("players_since", partition, boards, seq, voided)
+    async def withhold(self, partition: int, players: Collection[str]) -> None:
+        await self._execute("withhold", partition, list(players))
+
+    async def release_withheld(self, partition: int) -> list[str]:
+        return await self._column("release_withheld", partition)
 
     async def readmit(self, partition: int, leaderboards: Sequence[str]) -> list[str]:
         """Takes what these closed leaderboards turned away off the rejected list, and returns its players."""
@@ -147,15 +183,17 @@ class Books(Ledger):
         changed = set()
         for leaderboard, players in changed_standings(before, after):
             changed.add(leaderboard.name)
-            standings, key = after.standings[leaderboard], byte_order(leaderboard).key
+            name, old, new = leaderboard.name, before.standings[leaderboard], after.standings[leaderboard]
+            key = byte_order(leaderboard).key
             rows = [
                 (player, key(standing), None, None, None) if standing.notes is None else _noted(player, key, standing)
                 for player in sorted(players)
-                if (standing := standings.get(player))
+                if (standing := new.get(player))
             ]
-            await self._insert("insert_totals", rows, leaderboard.name)
-            if len(rows) < len(players):
-                await self._execute("delete_totals", leaderboard.name, list(set(players) - standings.keys()))
+            await self._copy("totals", TOTAL_COLUMNS, [(name, *row) for row in rows if row[0] not in old])
+            await self._insert("update_totals", [row for row in rows if row[0] in old], name)
+            if gone := old.keys() - new.keys():
+                await self.connection.executemany(SQL["delete_totals"], [(name, player) for player in gone])
         players, profiles = changed_profiles(before, after), after.profiles
         kept = [
             (player, profiles[player].country, encode(profiles[player])) for player in players if player in profiles
@@ -182,6 +220,10 @@ class Books(Ledger):
 
     async def _column(self, name: str, *arguments: object) -> list[Any]:
         return [row[0] for row in await self.connection.fetch(SQL[name], *arguments)]
+
+    async def _copy(self, table: str, columns: list[str], rows: Sequence[tuple[object, ...]]) -> None:
+        if rows:
+            await self.connection.copy_records_to_table(table, columns=columns, records=rows)
 
     async def _insert(self, name: str, rows: Sequence[tuple[object, ...]], *first: object) -> int:
         """Sends rows as one array for each column, and returns how many were written."""

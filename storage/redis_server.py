@@ -1,12 +1,15 @@
 """The Redis that holds the rankings, be it one server, a Sentinel set or a cluster."""
 
+import asyncio
 import hashlib
 import random
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Sequence
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 from redis.asyncio import Redis, RedisCluster, Sentinel
 from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.connection import parse_url
@@ -33,7 +36,7 @@ class Script:
     def __init__(self, name: str, flags: str) -> None:
         self.source = f"#!lua flags={flags}\n" + (files("storage") / "lua" / f"{name}.lua").read_text()
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
-        self.suffix = "_RO" if flags == "no-writes" else ""
+        self.by_hash, self.by_source = ("EVALSHA_RO", "EVAL_RO") if flags == "no-writes" else ("EVALSHA", "EVAL")
 
 
 class RedisAddress:
@@ -95,6 +98,7 @@ class RedisServer:
         self.has_replicas = read_from_replicas
         self._primary = address.client()
         self._replicas = address.client(replicas=True) if read_from_replicas else None
+        self._idle: defaultdict[tuple[bytes, bool], deque[Any]] = defaultdict(deque)
 
     async def call(self, *command: Any) -> Any:
         try:
@@ -103,14 +107,44 @@ class RedisServer:
             raise _unavailable(error) from error
 
     async def run(self, script: Script, key: bytes, args: Sequence[Any], replica: bool = False) -> Any:
-        client = self._replicas if replica and self._replicas else self._primary
+        """Scripts are nearly all of the traffic, so they go straight to a connection, packed by hiredis.
+
+        redis-py's command path handles each argument in Python, which costs more than Redis spends on it.
+        """
+        node = key[key.find(b"{") :] if self.address.kind == "cluster" else b"", replica
+        idle, connection = self._idle[node], None
         try:
-            try:
-                return await client.execute_command("EVALSHA" + script.suffix, script.sha, 1, key, *args)
-            except NoScriptError:
-                return await client.execute_command("EVAL" + script.suffix, script.source, 1, key, *args)
-        except FAILURES as error:
-            raise _unavailable(error) from error
+            async with asyncio.timeout(TIMEOUT_S):
+                connection = idle.popleft() if idle else await self._connect(key, replica)
+                try:
+                    reply = await _exchange(connection, (script.by_hash, script.sha, 1, key, *args))
+                except NoScriptError:
+                    reply = await _exchange(connection, (script.by_source, script.source, 1, key, *args))
+        except BaseException as error:
+            # Whatever went wrong, the node may no longer be the right one, and new connections find out.
+            for each in filter(None, [connection, *self._idle.pop(node, ())]):
+                await each.disconnect(nowait=True)
+            if isinstance(error, FAILURES):
+                raise _unavailable(error) from error
+            raise
+        self._idle[node].append(connection)
+        return reply
+
+    async def _connect(self, key: bytes, replica: bool) -> Any:
+        client = self._replicas if replica and self._replicas else self._primary
+        if self.address.kind == "cluster":
+            await client.execute_command("EXISTS", key)  # follows a redirect, and so learns who has the slot now
+            node = (replica and client.get_node_from_key(key, replica=True)) or client.get_node_from_key(key)
+            connection = node.connection_class(**node.connection_kwargs)
+        else:
+            connection = client.connection_pool.make_connection()
+        connection.socket_timeout = None  # the caller times the whole exchange
+        return connection
+
+    async def evicts(self) -> bool:
+        """Whether Redis would drop keys when it is full. On a cluster, one node stands for all."""
+        memory = await self.call("INFO", "memory")
+        return bool(memory.get("maxmemory")) and memory.get("maxmemory_policy", "").startswith("allkeys")
 
     async def primaries(self) -> int:
         if self.address.kind != "cluster":
@@ -145,9 +179,16 @@ class RedisServer:
             await self.unlink(keys)
 
     async def close(self) -> None:
+        for connection in [connection for idle in self._idle.values() for connection in idle]:
+            await connection.disconnect(nowait=True)
         for client in filter(None, (self._primary, self._replicas)):
             await client.aclose()
         await self.address.close()
+
+
+async def _exchange(connection: Any, command: tuple[Any, ...]) -> Any:
+    await connection.send_packed_command(hiredis.pack_command(command), check_health=False)
+    return await connection.read_response()
 
 
 def _unavailable(error: Exception) -> Unavailable:

@@ -81,6 +81,7 @@ class Bookkeeper:
                     others.append((partition, seq, record))
         firsts = await self._add_results(results)
         entries = await self._add_others(others)
+        await self._follow_freezes(firsts, others)
         changes = [placed for placed in entries if isinstance(placed[2], ProfileChange)]
         await self._count(sorted([*firsts, *changes], key=lambda placed: placed[1]) if changes else [*firsts])
         doubtful = iter(self._doubtful)
@@ -102,7 +103,8 @@ class Bookkeeper:
             self._doubts[partition, seq, repeat.player_id] = True
             if first and not repeat.scorer and (differs := difference(first, repeat)):
                 self._reject(partition, f"a repeat that differs: {differs}; the first report stands", repeat)
-                await self._strike_other_team(first, repeat)
+            if repeat.team_id and not repeat.revision and (first is None or first.team_id != repeat.team_id):
+                await self._strike_other_team(repeat)
         firsts = [placed for index, placed in enumerate(results) if index not in repeats] if repeats else results
         special = [placed for placed in firsts if placed[2].held or placed[2].revision]
         for partition, seq, result in special:
@@ -110,14 +112,16 @@ class Bookkeeper:
         await self._books.add_reviews(placed for placed in special if placed[2].held and not placed[2].scorer)
         return firsts
 
-    async def _strike_other_team(self, first: Result, repeat: Result) -> None:
+    async def _strike_other_team(self, repeat: Result) -> None:
         """A repeat that names another team looks new in that team's partition, so a verdict is sent after it."""
-        board = self._boards.get(repeat.board)
-        if board and repeat.team_id != first.team_id and (wrong := for_teams(board, repeat)):
+        teams = for_teams(self._boards[repeat.board], repeat) if repeat.board in self._boards else []
+        known = [first for first in (await self._books.first_results(teams)).values() if first]
+        # If the player was erased, only the team's own earlier result shows that it is the same team.
+        if teams and all(first.received_at == repeat.received_at for first in known):
             outbox, posted = Outbox(self._books.connection), False
             while not posted:
                 revision = await outbox.next_revision()
-                posted = await outbox.post(Posted(revision, None, verdicts(wrong, False, revision)))
+                posted = await outbox.post(Posted(revision, None, verdicts(teams, False, revision)))
 
     async def _add_others(self, others: list[tuple[int, int, Record]]) -> list[tuple[int, int, Entry]]:
         """Returns the entries among them."""
@@ -139,14 +143,13 @@ class Bookkeeper:
                     entries.append((partition, seq, record))
         await self._books.add_entries(entries)
         for partition, seq, marker in markers:
-            frozen = dict(self._marks[partition].frozen)
             if self._marks[partition].add(seq, marker):
                 await self._books.add_marker(partition, seq, marker)
-                self._doubt(partition, seq, await self._affected(partition, marker, frozen))
+                self._doubt(partition, seq, await self._affected(partition, marker))
         return entries
 
-    async def _affected(self, partition: int, marker: Marker, frozen: dict[str, int]) -> Collection[str]:
-        """The players of a partition whose standings a marker changes. `frozen` is as it was before."""
+    async def _affected(self, partition: int, marker: Marker) -> Collection[str]:
+        """The players of a partition whose standings a marker changes."""
         if isinstance(marker, Ban):
             return [marker.player_id]
         if isinstance(marker, Void):
@@ -158,12 +161,27 @@ class Bookkeeper:
             self._reopened.update(marker.leaderboards)
             return await self._books.readmit(partition, marker.leaderboards)
         if isinstance(marker, Freeze):
-            if marker.frozen or (since := frozen.get(marker.boards[0])) is None:
-                return ()
-            later = [each for _, each in await self._books.markers(partition, since)]
-            voided = [each.match_id for each in later if isinstance(each, Void)]
-            return await self._books.players_since(partition, marker.boards, since, voided)
+            return ()
         return [each for each in marker.player_ids if home_partition(each, self._partitions) == partition]
+
+    async def _follow_freezes(self, firsts: list[Placed], others: list[tuple[int, int, Record]]) -> None:
+        """Notes who changes behind a freeze, and doubts them all when one ends. A player too many does no harm."""
+        thaws = [(part, seq, each) for part, seq, each in others if isinstance(each, Freeze) and not each.frozen]
+        for partition, marks in self._marks.items():
+            ended = [(seq, thaw) for part, seq, thaw in thaws if part == partition]
+            if boards := {*marks.frozen, *(board for _, thaw in ended for board in thaw.boards)}:
+                players = {
+                    result.player_id for part, _, result in firsts if part == partition and result.board in boards
+                }
+                players |= {
+                    player for (part, _, player), repeat in self._doubts.items() if part == partition and not repeat
+                }
+                if ended:
+                    players.update(await self._books.release_withheld(partition))
+                for seq, _ in ended:
+                    self._doubt(partition, seq, players)
+                if marks.frozen and players:
+                    await self._books.withhold(partition, players)
 
     async def _count(self, placed: list[tuple[int, int, Entry]]) -> None:
         steps: list[tuple[Result | ProfileChange, tuple[Leaderboard, ...]]] = []

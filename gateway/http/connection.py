@@ -53,7 +53,7 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._await("head", HEAD_TIMEOUT_S)
-        if len(self.connections) + len(self._hub.members) > self.max_connections:
+        if len(self.connections) + self._hub.sockets > self.max_connections:
             self._refuse(Unavailable(f"this gateway holds {self.max_connections:,} connections, its limit"))
 
     def data_received(self, data: bytes) -> None:
@@ -91,7 +91,7 @@ class Connection(HttpToolsProtocol):
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
-        self._awaited, self._due = None, math.inf
+        self._head_bytes, self._awaited, self._due = 0, None, math.inf
         if self.cycle is not None and self.cycle.scope is self.scope:
             self.cycle.more_body = False
             self.cycle.message_event.set()

@@ -41,7 +41,10 @@ class Comparison(msgspec.Struct):
 
 
 async def report(call: Call) -> Answer:
-    gateway, waits, matches = call.gateway, call.waits, parse_report(call.body)
+    gateway = call.gateway
+    if gateway.overload.shedding:
+        raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
+    waits, matches = call.waits, parse_report(call.body)
     records = admit(gateway.boards, matches, now_ms(), gateway.live.closed)
     positions = await gateway.append(records)
     answer = Accepted(sum(len(match.results) for match in matches))
@@ -77,7 +80,7 @@ async def compare(call: Call) -> Answer:
     differences, unseen = [], {}
     for index, result in enumerate(reported):
         if index in firsts:
-            if (first := firsts[index][1]) and (message := difference(first, result)):
+            if (first := firsts[index]) and (message := difference(first, result)):
                 shown = entry_of(first, "counted") if call.caller.role == "admin" else UNSET
                 differences.append(Difference(result.match_id, result.player_id, message, shown))
         elif result.revision:

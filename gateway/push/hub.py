@@ -35,6 +35,7 @@ class Hub:
         self.metrics = metrics
         self.members: set[Member] = set()
         self.subscriptions = 0
+        self.sockets = 0  # the connections that uvicorn has handed over, and no longer counts
         self.now = time.monotonic()  # as of the last tick: close enough for heartbeats, and free to read
         self._reader = reader
         self._interval_s = interval_s

@@ -45,8 +45,10 @@ class WebSocket(Subscriber, asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(MAX_BUFFERED_BYTES)
+        self.hub.sockets += 1
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self.hub.sockets -= 1
         self._open = False
         self.end()
 

@@ -17,6 +17,10 @@ class LogWatch:
         self.first: Positions | None = None  # what had been reported before this gateway started
         self.problem: Unavailable | None = Unavailable("the score log has not answered yet")
 
+    @property
+    def ends(self) -> Positions:
+        return self._samples[-1][1] if self._samples else {}
+
     async def sample(self) -> None:
         try:
             ends = await self._log.ends()

@@ -4,8 +4,10 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import uvloop
 
@@ -21,6 +23,8 @@ from storage.state import stored_rules
 from workers.rebuild import require_shardable
 from workers.stores import Stores
 
+T = TypeVar("T")
+
 CHECK_TIMEOUT_S = 2.0
 
 logger = logging.getLogger(__name__)
@@ -35,6 +39,8 @@ def run_role(
 ) -> None:
     """Returns on SIGTERM or SIGINT. Raises ConfigError at start, and exits 1 if the rules change later."""
     start_logging(name, settings.log_format)
+    if sys.version_info < (3, 12):
+        asyncio.wait_for = _wait_for  # type: ignore[assignment]
 
     async def main() -> None:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
@@ -42,7 +48,7 @@ def run_role(
             loop.add_signal_handler(number, lambda: task and not task.cancelling() and task.cancel())
         with suppress(asyncio.CancelledError):
             async with open_stores(settings, boards, query_timeout_s) as stores:
-                await _check_rules(stores)
+                await _check_stores(stores)
                 # Batches make many short-lived objects and no cycles, and each collection would look at them all.
                 gc.freeze()
                 gc.set_threshold(50_000, 10, 50)
@@ -61,20 +67,38 @@ def run_role(
         raise SystemExit(1) from None
 
 
-async def _check_rules(stores: Stores) -> None:
-    """Against the ledger, or else against Redis. With both down, the role checks as it goes."""
-    if shards := stores.policy.shards:
-        require_shardable(stores, shards, shards)
-    with suppress(Unavailable, TimeoutError):
-        generation = await asyncio.wait_for(
-            current_generation(stores.redis, lanes_of(stores.boards)[0]), CHECK_TIMEOUT_S
-        )
-        require_shardable(stores, len(generation.shards), generation.layout.partitions)
-    try:
-        async with asyncio.timeout(CHECK_TIMEOUT_S), stores.postgres.connection() as connection:
+async def _wait_for(work: Awaitable[T], timeout: float | None) -> T:
+    """Python 3.11's own can swallow a cancellation. redis-py uses it for each send, so SIGTERM could go unheeded."""
+    async with asyncio.timeout(timeout):
+        return await work
+
+
+async def _check_stores(stores: Stores) -> None:
+    """What a store that is down cannot tell now, the role checks as it goes."""
+    live = lanes_of(stores.boards)[0]
+
+    async def shards() -> None:
+        require_shardable(stores, stores.policy.shards or 1, stores.policy.shards or 1)
+        if await stores.redis.evicts():
+            raise ConfigError("Redis would evict rankings when it is full; set its maxmemory-policy to noeviction")
+        layout = (await current_generation(stores.redis, live)).layout
+        require_shardable(stores, layout.shards, layout.partitions)
+
+    async def ledger_rules() -> None:
+        async with stores.postgres.connection() as connection:
             require_same_rules(stores.boards, await Ledger(connection).rules())
-    except (Unavailable, TimeoutError):
-        with suppress(Unavailable, TimeoutError):
-            async with asyncio.timeout(CHECK_TIMEOUT_S):
-                generation = await current_generation(stores.redis, lanes_of(stores.boards)[0])
-                require_same_rules(stores.boards, stored_rules(await generation.states()))
+
+    async def redis_rules() -> None:
+        generation = await current_generation(stores.redis, live)
+        require_same_rules(stores.boards, stored_rules(await generation.states()))
+
+    await _ran(shards)
+    if not await _ran(ledger_rules):
+        await _ran(redis_rules)
+
+
+async def _ran(check: Callable[[], Awaitable[None]]) -> bool:
+    with suppress(Unavailable, TimeoutError):
+        await asyncio.wait_for(check(), CHECK_TIMEOUT_S)
+        return True
+    return False

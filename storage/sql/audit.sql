@@ -8,11 +8,14 @@ SELECT record FROM results WHERE board = $1 AND player_id = $2 ORDER BY seq DESC
 SELECT recent FROM boards WHERE name = $1;
 
 -- name: match_sizes
-SELECT match_id, revision, count(record), min(received_at) FROM results
-WHERE board = $1 AND match_id = ANY ($2) GROUP BY match_id, revision;
+SELECT id, revision, size, at FROM unnest($2::text[]) AS id, LATERAL (
+    SELECT revision, count(record) AS size, min(received_at) AS at FROM results
+    WHERE (match_id, board) = (id, $1) GROUP BY revision
+) AS found;
 
 -- name: markers_about
-SELECT seq, record FROM markers WHERE part = 0 AND subject = ANY ($1) ORDER BY seq;
+-- `+ 0` keeps the planner on the index of subjects.
+SELECT seq, record FROM markers WHERE subject = ANY ($1) AND part + 0 = 0 ORDER BY seq;
 
 -- name: markers_of_kinds
 SELECT seq, record FROM markers JOIN unnest($1::text[]) AS kind ON subject > kind || ' ' AND subject < kind || '!'

@@ -1,18 +1,21 @@
+-- A list of keys is looked up through LATERAL with a LIMIT, which allows one plan only. With `= ANY` beside another
+-- condition, a plan made while a table was small reads a whole leaderboard for each batch.
+
 -- name: advance
 UPDATE positions SET position = moved.new
 FROM unnest($1::smallint[], $2::bigint[], $3::bigint[]) AS moved (part, old, new)
 WHERE positions.part = moved.part AND position = moved.old;
 
--- name: add_results
-INSERT INTO results (part, seq, board, match_id, who, revision, player_id, received_at, fingerprint, record)
-SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::text[], $5::bytea[], $6::bigint[], $7::text[],
-                     $8::bigint[], $9::bigint[], $10::bytea[])
-ON CONFLICT DO NOTHING;
+-- name: known_matches
+SELECT id FROM unnest($1::text[]) AS id, LATERAL (SELECT FROM results WHERE match_id = id LIMIT 1) AS found;
 
 -- name: first_results
-SELECT given.n - 1, results.seq, results.record
-FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bigint[]) WITH ORDINALITY AS given (board, match_id, who, revision, n)
-JOIN results USING (board, match_id, who, revision);
+SELECT given.n - 1, record
+FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bigint[]) WITH ORDINALITY AS given (board, match_id, who, revision, n),
+LATERAL (
+    SELECT record FROM results
+    WHERE (match_id, board, who, revision) = (given.match_id, given.board, given.who, given.revision) LIMIT 1
+) AS found;
 
 -- name: add_entries
 INSERT INTO entries (part, seq, player_id, board, adjustment_id, record)
@@ -53,26 +56,27 @@ UPDATE results SET player_id = NULL, record = NULL WHERE player_id = $1 AND seq 
 -- name: players_of_match
 SELECT DISTINCT player_id FROM results WHERE part = $1 AND board = ANY ($2) AND match_id = $3 AND player_id IS NOT NULL;
 
--- name: players_since
--- Whose standing on these boards may have changed since a seq. $4 lists the matches voided since then.
-SELECT player_id FROM results
-WHERE part = $1 AND board = ANY ($2) AND (seq > $3 OR match_id = ANY ($4)) AND player_id IS NOT NULL
-UNION SELECT player_id FROM entries WHERE part = $1 AND board = ANY ($2) AND seq > $3;
+-- name: withhold
+INSERT INTO withheld (part, player_id) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING;
+
+-- name: release_withheld
+DELETE FROM withheld WHERE part = $1 RETURNING player_id;
 
 -- name: readmit
 DELETE FROM rejected WHERE part = $1 AND closed = ANY ($2) RETURNING player_id;
 
 -- name: read_totals
-SELECT player_id, key, notes FROM totals WHERE leaderboard = $1 AND player_id = ANY ($2);
+SELECT id, key, notes
+FROM unnest($2::text[]) AS id, LATERAL (SELECT key, notes FROM totals WHERE (leaderboard, player_id) = ($1, id) LIMIT 1) AS found;
 
--- name: insert_totals
+-- name: update_totals
 INSERT INTO totals (leaderboard, player_id, key, notes, group_id, team_id)
 SELECT $1, * FROM unnest($2::text[], $3::bytea[], $4::bytea[], $5::text[], $6::text[])
 ON CONFLICT (leaderboard, player_id) DO UPDATE
 SET key = excluded.key, notes = excluded.notes, group_id = excluded.group_id, team_id = excluded.team_id;
 
 -- name: delete_totals
-DELETE FROM totals WHERE leaderboard = $1 AND player_id = ANY ($2);
+DELETE FROM totals WHERE leaderboard = $1 AND player_id = $2;
 
 -- name: clear_totals
 WITH totals AS (DELETE FROM totals WHERE split_part(leaderboard, ':', 1) = ANY ($1))

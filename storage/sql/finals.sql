@@ -4,12 +4,14 @@ SELECT split, row_number() OVER by_player - 1 AS position,
        CASE $3::text WHEN 'dense' THEN dense_rank() OVER by_key WHEN 'shared' THEN rank() OVER by_key
                ELSE row_number() OVER by_player END AS rank,
        totals.player_id, key, notes
-FROM totals JOIN periods USING (leaderboard) LEFT JOIN profiles ON 'country' = ANY ($4::text[]) AND profiles.player_id = totals.player_id
+FROM totals JOIN periods USING (leaderboard)
+LEFT JOIN profiles ON 'country' = ANY ($4::text[]) AND profiles.player_id = totals.player_id
 CROSS JOIN LATERAL (VALUES
     (''),
     (CASE WHEN 'country' <> ALL ($4) THEN NULL WHEN NOT is_final THEN 'country=' || country ELSE (
-        SELECT split FROM finals WHERE (leaderboard, edition, player_id) = ($1, periods.edition, totals.player_id)
-        AND starts_with(split, 'country=')) END),
+        SELECT CASE WHEN count(*) = 0 THEN 'country=' || country
+                    ELSE max(split) FILTER (WHERE starts_with(split, 'country=')) END
+        FROM finals WHERE (leaderboard, edition, player_id) = ($1, periods.edition, totals.player_id)) END),
     (CASE WHEN 'group' = ANY ($4) THEN 'group=' || group_id END),
     (CASE WHEN 'team_id' = ANY ($4) THEN 'team_id=' || team_id END)
 ) AS splits (split)
@@ -43,7 +45,9 @@ FROM place LEFT JOIN LATERAL (
 ) AS rows ON true ORDER BY position;
 
 -- name: friends
-SELECT key, player_id, notes, {profile} FROM ({source}) AS rows WHERE split = $2 AND player_id = ANY ($5);
+WITH ranking AS {materialized} (SELECT * FROM ({source}) AS source WHERE split = $2)
+SELECT key, player_id, notes, {profile}
+FROM unnest($5::text[]) AS id, LATERAL (SELECT * FROM ranking WHERE player_id = id LIMIT 1) AS rows;
 
 -- name: splits
 -- Steps from one split to the next in the index, without reading the rows between.

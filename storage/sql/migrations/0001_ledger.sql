@@ -55,6 +55,9 @@ CREATE TABLE doubts (
     PRIMARY KEY (part, seq, player_id)
 );
 
+-- Players whose standings may have changed behind a freeze. They become doubts when it ends.
+CREATE TABLE withheld (part smallint, player_id text COLLATE "C", PRIMARY KEY (part, player_id));
+
 -- `key` sorts best first. It is NULL for a bonus that has no result to add to.
 CREATE TABLE totals (
     leaderboard text COLLATE "C",
@@ -93,7 +96,7 @@ CREATE TABLE finals (
     notes bytea,
     PRIMARY KEY (leaderboard, edition, split, position)
 );
-CREATE INDEX ON finals (leaderboard, edition, player_id);
+CREATE INDEX ON finals (leaderboard, edition, player_id, split);
 
 CREATE TABLE rejected (
     id bytea PRIMARY KEY,
