@@ -1,0 +1,17 @@
+"""`python -m bench [SCENARIO]`, from the repository's root."""
+
+import sys
+
+import click
+
+from bench.scenarios.compare import compare
+
+main = click.Group(
+    commands=[compare],
+    help="Rankcast's benchmarks. Each starts its own servers on loopback. Without a command, runs `compare`.",
+)
+
+if __name__ == "__main__":
+    arguments = sys.argv[1:]
+    named = arguments and (arguments[0] == "--help" or not arguments[0].startswith("-"))
+    main(arguments if named else ["compare", *arguments], prog_name="python -m bench")

@@ -1,0 +1,1 @@
+"""What is measured: Rankcast and its peers, each on loopback."""
