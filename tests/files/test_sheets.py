@@ -1,3 +1,4 @@
+import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -60,6 +61,16 @@ def test_cells_that_the_spreadsheet_has_spoilt_are_refused_by_row_number(read, b
     book.close()
     with pytest.raises(BadFile, match=r'line 5: .*15 digits.*\nline 6: .*not text.*\nline 7: points "#DIV/0!"'):
         read(book.filename)
+
+
+def test_an_open_document_sheet_is_read(read, tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = (f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in (HEADER[:3], ["m", "007", 5]))
+    with zipfile.ZipFile(tmp_path / "results.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Results">{"".join(rows)}</table:table>')
+    assert read(tmp_path / "results.ods") == [{"match_id": "m", "player_id": "007", "points": 5}]
 
 
 def test_a_file_that_is_no_spreadsheet_is_refused(read):
