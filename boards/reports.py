@@ -1,5 +1,6 @@
 """What callers send. The same types validate requests and describe them in the OpenAPI document."""
 
+from codecs import BOM_UTF8
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
@@ -92,7 +93,7 @@ _decoder = cache(msgspec.json.Decoder)
 def parse(body: bytes, shape: type[T]) -> T:
     decoder: msgspec.json.Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
     try:
-        return decoder.decode(body)
+        return decoder.decode(body.removeprefix(BOM_UTF8))  # Windows tools save JSON with one
     except msgspec.ValidationError as error:
         raise Refusal("invalid_field", str(error)[-300:].replace("`$.", "`").replace("`$[", "`[")) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -28,7 +28,8 @@ class Call:
     @property
     def target(self) -> str:
         """The path and query as they were sent."""
-        return f"{self.request.scope['path']}?{self.request.scope['query_string'].decode('latin-1')}"
+        path, query = self.request.scope["path"], self.request.scope["query_string"].decode("latin-1")
+        return f"{path}?{query}" if query else str(path)
 
     @property
     def board(self) -> Board:
@@ -75,4 +76,4 @@ async def read_body(request: Request) -> bytes:
                 break
     if too_large:
         raise Refusal("too_large", "the body takes up to 1 MiB; send several requests")
-    return bytes(body).removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte-order mark
+    return bytes(body)

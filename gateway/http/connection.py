@@ -47,6 +47,7 @@ class Connection(HttpToolsProtocol):
         self._site = cast(App, self.config.app)
         self._hub = self._site.gateway.hub
         self._head_bytes = 0
+        self._weigh_heads = False
         self._awaited: str | None = None  # from the client: "head", "body" or "request"
         self._due = math.inf
 
@@ -57,6 +58,8 @@ class Connection(HttpToolsProtocol):
             self._refuse(Unavailable(f"this gateway holds {self.max_connections:,} connections, its limit"))
 
     def data_received(self, data: bytes) -> None:
+        # Only a long read can hold a head that is both whole and too large.
+        self._weigh_heads = self._head_bytes + len(data) > MAX_HEAD_BYTES
         super().data_received(data)
         cycle = self.cycle
         if cycle is not None and cycle.scope is self.scope:
@@ -75,6 +78,12 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._head_bytes, self._awaited, self._due = 0, None, math.inf
         url, parser = self.url, self.parser
+        if (
+            self._weigh_heads
+            and len(url) + sum(len(name) + len(value) for name, value in self.headers) > MAX_HEAD_BYTES
+        ):
+            self._refuse(_head_too_large())
+            raise ConnectionAbortedError  # stops the parser
         if url.startswith(VIEWS) and (self.cycle is None or self.cycle.response_complete):
             headers = dict(self.headers)
             if (

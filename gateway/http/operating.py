@@ -43,7 +43,7 @@ def operation(draft: Callable[[Call], Awaitable[Draft]], shape: type[Reasoned]) 
         if len(reason) > MAX_REASON_CHARACTERS:
             raise Refusal("invalid_field", f"reason takes up to {MAX_REASON_CHARACTERS:,} characters")
         key = call.request.headers.get("idempotency-key")
-        key = key and checked_text(key, "Idempotency-Key", 256)
+        key = checked_text(key, "Idempotency-Key", 256) if key else None
         request = hashlib.blake2s(f"{call.request.method} {call.request.scope['path']} ".encode() + call.body).digest()
 
         drafted = None

@@ -82,20 +82,21 @@ class WebSocket(Subscriber, asyncio.Protocol):
         handshake = ServerProtocol()
         handshake.receive_data(data)
         self._open = False
-        for request in cast(list[Request], handshake.events_received()):
-            response = handshake.accept(request)
-            try:
-                if response.status_code != 101:
-                    raise Refusal("invalid_request", f"not a WebSocket handshake: {handshake.handshake_exc}")
-                self._admit(request.path, request.headers)
-                self._open = True
-            except Refusal as refusal:
-                self.hub.metrics.counts[refusal.code] += 1
-                response = handshake.reject(refusal.status, error_body(refusal).decode())
-                del response.headers["Content-Type"]
-                response.headers["Content-Type"] = "application/json"
-            handshake.send_response(response)
-        self._transport.write(b"".join(handshake.data_to_send()))
+        try:
+            requests = cast(list[Request], handshake.events_received())
+            if not requests:
+                raise Refusal("too_large", f"a WebSocket's URL and each header take up to 8 KiB; use {SOCKET_PATH}")
+            response = handshake.accept(requests[0])
+            if response.status_code != 101:
+                raise Refusal("invalid_request", f"not a WebSocket handshake: {handshake.handshake_exc}")
+            self._admit(requests[0].path, requests[0].headers)
+            self._open = True
+        except Refusal as refusal:
+            self.hub.metrics.counts[refusal.code] += 1
+            response = handshake.reject(refusal.status, error_body(refusal).decode())
+            del response.headers["Content-Type"]
+            response.headers["Content-Type"] = "application/json"
+        self._transport.write(response.serialize())
         handshake.parser.close()  # it refers to itself, and would otherwise wait for the garbage collector
         if self._open:
             self.hub.members.add(self)
