@@ -4,10 +4,16 @@ import sys
 
 import click
 
+from bench.scenarios.ceiling import ceiling
 from bench.scenarios.compare import compare
+from bench.scenarios.crowd import crowd
+from bench.scenarios.ledger import ledger
+from bench.scenarios.memory import memory
+from bench.scenarios.peak import peak
+from bench.scenarios.scale import scale
 
 main = click.Group(
-    commands=[compare],
+    commands=[compare, crowd, ledger, scale, memory, peak, ceiling],
     help="Rankcast's benchmarks. Each starts its own servers on loopback. Without a command, runs `compare`.",
 )
 

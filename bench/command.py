@@ -8,9 +8,16 @@ from typing import Any
 
 import click
 
-from bench.load.checks import CheckFailed, run_checked
+from bench.load.checks import CheckFailed, run_checked, until
 from bench.report import Report, progress
 
+MAX_PAUSE_S = 4 * 3600
+
+wait_option = click.option(
+    "--wait-for",
+    type=click.Path(path_type=Path),
+    help="With every player loaded, wait for this file to appear: load on a busy machine, measure on a quiet one.",
+)
 baseline_option = click.option(
     "--baseline",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -32,6 +39,12 @@ def has_baseline(report: Report, path: Path) -> bool:
     if not path.exists():
         report.note(f"The baseline is left out: there is no {path}. Name it with --baseline.")
     return path.exists()
+
+
+async def pause(wait_for: Path | None) -> None:
+    if wait_for:
+        progress(f"waiting for {wait_for}")
+        await until(wait_for.exists, str(wait_for), MAX_PAUSE_S)
 
 
 def scenario(measure: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:

@@ -51,7 +51,7 @@ async def results(service: Service, load: Load) -> Figures:
 async def reads(service: Service, load: Load, views: list[str]) -> Figures:
     figures, tick_s = {}, load.tick_ms / 1000
     async with meanwhile(_background(service, load)):
-        background = await _alone(service, load)
+        background = await alone(service, load)
         for view in views:
             rate = load.top_rate if view == "top" else load.rank_rate
             await service.readers.read(view, rate, load.seconds * WARM_UP, tick_s)
@@ -66,7 +66,7 @@ async def top_updates(service: Service, load: Load) -> Figures:
     service.restart_gateway()  # memory that it had freed would hide some of the connections'
     with service.audience() as audience:
         async with meanwhile(service.game.mark(20 * load.seconds + 300)):
-            background = await _alone(service, load)
+            background = await alone(service, load)
             memory = await _memory(audience, service.processes["gateway"].pid, load.spectators)
             cost = await _per_update(service, audience, load, background, spectators=True)
         await audience.caught_up()
@@ -76,14 +76,13 @@ async def top_updates(service: Service, load: Load) -> Figures:
 async def rank_updates(service: Service, load: Load) -> Figures:
     with service.audience() as audience:
         async with meanwhile(_background(service, load)):
-            background = await _alone(service, load)
+            background = await alone(service, load)
         await service.game.settle()
         await audience.join(watchers=load.watchers)
         async with meanwhile(_background(service, load)):
             cost = await _per_update(service, audience, load, background, spectators=False)
         await service.game.settle()
-        if service.atomic:
-            await audience.caught_up()
+        await audience.caught_up()
     return {"push-rank": cost}
 
 
@@ -117,7 +116,7 @@ async def _background(service: Service, load: Load) -> None:
     await service.game.live(BACKGROUND_RATE, 20 * load.seconds + 300, batch=10)
 
 
-async def _alone(service: Service, load: Load) -> Costs:
+async def alone(service: Service, load: Load) -> Costs:
     """The cores that the background load takes."""
     await asyncio.sleep(load.seconds * WARM_UP)
     meter = service.meter()

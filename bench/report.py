@@ -32,7 +32,7 @@ class Report:
         self._options = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
         self._tables: dict[str, Sequence[Line]] = {}
         self._notes: list[str] = []
-        self._console = Console(width=None if sys.stdout.isatty() else 200, markup=False, highlight=False)
+        self._console = Console(width=None if sys.stdout.isatty() else 220, markup=False, highlight=False)
         self._machine = (
             f"{os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.machine()}, "
             f"Python {platform.python_version()}; load average {os.getloadavg()[0]:.1f} at the start"

@@ -107,9 +107,7 @@ class Audience:
 
     async def caught_up(self) -> None:
         """Fails unless the last report reaches every screen."""
-        for screen in self.screens:
-            if screen.shown < len(screen.track.due):
-                await until(lambda s=screen: s.shown == len(s.track.due), "a screen's last update", 300)  # type: ignore[misc]
+        await until(lambda: all(each.shown == len(each.track.due) for each in self.screens), "the last updates", 300)
 
     async def _connect_all(self, screens: Sequence[Screen]) -> None:
         await asyncio.gather(*map(self._connect, screens))

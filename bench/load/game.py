@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from itertools import cycle, islice
 
 import msgspec
@@ -13,7 +14,7 @@ from bench.load.schedule import on_schedule
 
 VIEWS = "/v1/leaderboards/global"
 RETRY_S = 1.0
-JOIN_BATCH = 5000
+BULK_BATCH = 5000  # results in a request
 MARKS_PER_S = 9.7  # out of step with any push interval
 WATCHED_SCORE_EVERY_S = 10
 LAST_PLAYERS = 120  # enough to reach each of twelve partitions, but for one time in 3,000
@@ -23,7 +24,8 @@ class Game:
     def __init__(self, port: int, key: str, players: Players) -> None:
         self.players = players
         self.pool = Pool(port)
-        self.unaccepted = 0
+        self.accepted = 0  # results
+        self.unaccepted = 0  # requests
         self.refusals = 0
         self._key = key
         self._watched = cycle(range(1, len(players.tracks)))
@@ -38,16 +40,18 @@ class Game:
                 asyncio.get_running_loop().call_later(RETRY_S, self.pool.send, data, answered)
             else:
                 require(status == 202 and answer == b'{"accepted":%d}' % results, f"a report got {status}", answer)
+                self.accepted += results
                 self.unaccepted -= 1
 
         self.pool.send(data, answered)
 
     async def grow(self, size: int) -> None:
-        """Adds players, with one result each, as fast as they are taken."""
-        while missing := size - len(self.players):
-            await until(lambda: self.unaccepted < 4, "room for more reports", 600)
-            self.report(self.players.join(min(missing, JOIN_BATCH)))
-        await self.settle(timeout_s=120 + size / 10_000)
+        """Adds players, with one result each, until there are so many."""
+        await self._in_bulk(size - len(self.players), self.players.join)
+
+    async def flood(self, results: int) -> None:
+        """So many results for the players who are there."""
+        await self._in_bulk(results, lambda number: self.players.play(self.players.pick(number)))
 
     async def play(self, rate: float, seconds: float, batch: int = 1) -> None:
         """`rate` results a second, with `batch` matches in a request."""
@@ -76,6 +80,13 @@ class Game:
     async def audit(self, sample: int = 300) -> None:
         """After `settle`: players from all over the board have exactly the points that were reported."""
         await self._await_scores([LEADER, *self.players.pick(sample)], timeout_s=5)
+
+    async def _in_bulk(self, results: int, encode: Callable[[int], bytes]) -> None:
+        """Reports as fast as the service takes it, and returns once all is ranked."""
+        for sent in range(0, results, BULK_BATCH):
+            await until(lambda: self.unaccepted < 4, "room for more reports", 600)
+            self.report(encode(min(results - sent, BULK_BATCH)))
+        await self.settle(timeout_s=120 + results / 5000)
 
     async def _await_scores(self, players: list[int], timeout_s: float) -> None:
         deadline = time.monotonic() + timeout_s

@@ -1,5 +1,6 @@
 """A running leaderboard service, with the clients that load it."""
 
+import time
 from collections.abc import Mapping
 
 from bench.load.audience import Audience
@@ -7,7 +8,10 @@ from bench.load.game import Game
 from bench.load.players import Players
 from bench.load.readers import Readers
 from bench.meter import Meter
+from bench.report import progress
 from tests.harness import Process
+
+LOAD_STEP = 2_000_000  # players between lines of progress
 
 
 class Service:
@@ -30,7 +34,11 @@ class Service:
         """Returns once the ledger, if there is one, has everything."""
 
     async def load(self, size: int) -> None:
-        await self.game.grow(size)
+        started, before = time.monotonic(), len(self.players)
+        while len(self.players) < size:
+            await self.game.grow(min(len(self.players) + LOAD_STEP, size))
+            rate = (len(self.players) - before) / (time.monotonic() - started)
+            progress(f"{len(self.players):,} players ranked, {rate:,.0f} a second")
         await self.recorded()
 
     def restart_gateway(self) -> None:
