@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import logging
 import threading
 import time
 from collections import Counter
@@ -18,6 +19,8 @@ REQUEST_TIMEOUT_S = 1  # impatient, so that many a report is sent again while it
 GIVE_UP_AFTER_S = 90
 RETRY_DELAY_S = 0.05
 REPEAT_EVERY = 7
+
+logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs each retry while the broker is down
 
 
 class Load:

@@ -47,7 +47,7 @@ class Broker(Process):
             "listeners": ",".join(f"{name}://{HOST}:{port}" for name, (_, port) in listeners.items()),
             "listener.security.protocol.map": ",".join(f"{name}:{kind}" for name, (kind, _) in listeners.items()),
             "log.dirs": folder / "data",
-            "log.cleaner.enable": "false",
+            "log.cleaner.dedupe.buffer.size": 2 << 20,
             "log.index.size.max.bytes": 1 << 20,
             "auto.create.topics.enable": "false",
             "offsets.topic.replication.factor": 1,
