@@ -20,9 +20,10 @@ function columnsFor(board) {
   const hasTeams = board.split_by.includes("team_id") || desk.boards.some(({ teams_of }) => teams_of === board.board);
   return [
     ...["player_id", "name", "points"],
-    ...(hasTeams ? ["team_id", "team_name"] : []),
-    ...["group", "country"].filter((field) => board.split_by.includes(field)),
+    ...(hasTeams ? ["team_id"] : []),
     ...tieBreakers(board).map(columnName),
+    ...["group", "country"].filter((field) => board.split_by.includes(field)),
+    ...(hasTeams ? ["team_name"] : []),
   ];
 }
 

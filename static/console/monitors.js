@@ -16,8 +16,8 @@ function suggest(list, rows) {
   list.replaceChildren(...rows.map(({ player_id, name }) => h("option", { value: player_id }, name)));
 }
 
-function monitor(name, client, onRows = () => {}) {
-  const table = new Table(byId(`${name}-table`));
+function monitor(name, client, { detail, onRows = () => {} } = {}) {
+  const table = new Table(byId(`${name}-table`), { detail });
   let status;
   function show(newStatus, note) {
     status = newStatus;
@@ -43,7 +43,10 @@ function monitor(name, client, onRows = () => {}) {
 
 export function startMonitors() {
   const audience = Rankcast.connect();
-  monitor("live", desk.admin, (rows) => suggest(byId("ranked"), rows));
+  monitor("live", desk.admin, {
+    detail: (row) => (row.name === row.player_id ? "" : row.player_id),
+    onRows: (rows) => suggest(byId("ranked"), rows),
+  });
   monitor("audience", audience);
   byId("viewer").onchange = ({ target }) => audience.setToken(target.value.trim());
 

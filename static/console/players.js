@@ -2,6 +2,7 @@
 import { action, confirm } from "./actions.js";
 import { desk, path } from "./desk.js";
 import { button, changesTable, keepListed, table, tag, when } from "./lists.js";
+import { knownPlayers } from "./monitors.js";
 
 const { byId } = RankcastUI;
 
@@ -12,6 +13,11 @@ const RESULT_COLUMNS = {
   Status: ({ status }) => tag(status),
 };
 
+function named(id) {
+  const name = knownPlayers.get(id)?.name ?? id;
+  return name === id ? id : `${name} (${id})`;
+}
+
 const TASKS = {
   async results(id) {
     const { results, changes } = await desk.admin.get(path`/v1/boards/${desk.source.board}/players/${id}/results`);
@@ -20,7 +26,7 @@ const TASKS = {
 
   async ban(id) {
     const answer = await confirm(
-      `Ban ${id}?`,
+      `Ban ${named(id)}?`,
       "They leave every leaderboard until the ban is lifted. Team totals stay.",
       "Ban",
     );
@@ -31,7 +37,7 @@ const TASKS = {
 
   async erase(id) {
     const answer = await confirm(
-      `Erase ${id}?`,
+      `Erase ${named(id)}?`,
       "Their profile and results go from every board. This cannot be undone.",
       "Erase",
     );

@@ -21,13 +21,13 @@
       this.settings = settings;
       this.page = 0;
       const root = document.documentElement;
-      const { layout, theme, position, hide } = settings;
-      Object.assign(root.dataset, { layout, theme, position, hide: hide.join(" ") });
+      const { layout, theme, position, motion, hide } = settings;
+      Object.assign(root.dataset, { layout, theme, position, motion, hide: hide.join(" ") });
       BRAND.forEach((name) => settings[name] && root.style.setProperty(`--rc-${name}`, settings[name]));
       if (settings.accent) root.style.setProperty("--rc-on-accent", inkFor(settings.accent));
       // A mixer's own "reduce motion" setting says nothing about the audience, so only the URL decides.
       this.table = new ui.Table(byId("table"), {
-        motion: settings.motion === "on",
+        motion: motion === "on",
         detail: (row) => row.country || "",
       });
       this.table.highlight(settings.player);
@@ -59,6 +59,7 @@
     setColumns(board) {
       const { locale, format, stats } = this.settings;
       this.table.reset(board, { stats, locale, time: format === "time" });
+      document.documentElement.style.setProperty("--stats", this.table.stats.length);
     }
 
     turnPage() {

@@ -72,7 +72,8 @@
 
     showProfile(row, before) {
       setText(this.name, row.name);
-      if (this.table.link) this.name.href = this.table.link(row.player_id);
+      const link = this.table.link && this.table.link(row.player_id);
+      if (link && link !== this.name.getAttribute("href")) this.name.href = link;
       setText(this.detail, this.table.detail ? this.table.detail(row) : "");
       if (before && before.avatar === row.avatar && before.name === row.name && before.team_id === row.team_id) return;
       this.element.dataset.team = row.team_id || (this.table.ofTeams ? row.player_id : "");

@@ -46,12 +46,17 @@
       this.subject = subject;
 
       this.rows = new Map(rows.map(({ player_id: id }) => [id, this.rows.get(id) || new Row(this, id)]));
-      rows.forEach((row) => this.rows.get(row.player_id).show(row, changes, motion));
+      // Only rows that come from or go to a place on screen are animated: a busy top 100 is too much for a phone.
+      const slots = Array.from(places.values());
+      const isLively = (row, index) =>
+        motion && [places.get(row), slots[index] || { inSight: true }].some((place) => place && place.inSight);
+      const lively = new Set(Array.from(this.rows.values()).filter(isLively));
+      Array.from(this.rows.values()).forEach((row, index) => row.show(rows[index], changes, lively.has(row)));
       this.arrange(Array.from(this.rows.values(), (row) => row.element));
       this.highlight(this.highlighted);
       this.sizeColumns(rows);
       if (focused !== document.activeElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
-      if (motion) this.glide(places, changes);
+      this.glide(lively, places, changes);
     }
 
     highlight(id) {
@@ -59,10 +64,14 @@
       this.rows.forEach((row, each) => row.element.classList.toggle("followed", each === id));
     }
 
-    /** Where each row belongs, and how far from there a glide in progress has it. */
+    /** Where each row belongs, and where a glide in progress has it. */
     measure() {
       const top = this.body.getBoundingClientRect().top;
-      const place = ({ element }) => ({ home: element.offsetTop, seen: element.getBoundingClientRect().top - top });
+      function place({ element }) {
+        const home = element.offsetTop;
+        const inSight = top + home < innerHeight && top + home + element.offsetHeight > 0;
+        return { home, inSight, seen: element.getBoundingClientRect().top - top };
+      }
       return new Map(Array.from(this.rows.values(), (row) => [row, place(row)]));
     }
 
@@ -71,6 +80,7 @@
       Array.from(this.body.children).forEach((child) => wanted.has(child) || child.remove());
       let next = this.body.firstChild;
       for (const element of elements) {
+        if (next && element === next.nextSibling) next = element; // One row fell: move it later, not all it passed.
         if (element === next) next = next.nextSibling;
         else this.body.insertBefore(element, next);
       }
@@ -85,8 +95,8 @@
       this.element.style.setProperty("--score-digits", scoreDigits);
     }
 
-    glide(places, changes) {
-      const homes = Array.from(this.rows.values(), (row) => [row, row.element.offsetTop]);
+    glide(rows, places, changes) {
+      const homes = Array.from(rows, (row) => [row, row.element.offsetTop]);
       homes.forEach(([row, home], index) => {
         const place = places.get(row);
         if (!place) row.enter(changes ? 0 : index);

@@ -72,7 +72,7 @@ function showHeading({ data: about }) {
   ];
   setText(byId("facts"), facts.filter(Boolean).join(" · "));
   const revealed = about.revealed ? ` The bottom ${about.revealed} ${about.revealed > 1 ? "are" : "is"} revealed.` : "";
-  setText(byId("notice"), `The table is frozen: new results are hidden for now.${revealed}`);
+  setText(byId("notice"), `Frozen: new results are hidden for now.${revealed}`);
   byId("notice").hidden = about.status !== "frozen";
 }
 

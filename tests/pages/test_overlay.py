@@ -1,5 +1,6 @@
 """The page at /overlay."""
 
+import random
 from urllib.parse import quote
 
 import pytest
@@ -78,6 +79,22 @@ def test_the_full_screen_table_pages_itself_round(field, visit):
     for first, last in [(1, 10), (11, 20), (21, 25), (1, 10)]:
         expect_lines(page, ranks(*range(first, last + 1)))
         page.clock.fast_forward(600_000)
+
+
+def test_rows_end_in_the_order_given_however_they_are_shuffled(field, visit):
+    chance = random.Random(7)
+    orders = [chance.sample("abcdefgh", chance.randrange(9)) for _ in range(200)]
+    drawn = visit(field).evaluate(
+        """(orders) => {
+          const table = new RankcastUI.Table(document.body.appendChild(document.createElement("div")));
+          return orders.map((ids) => {
+            table.show(ids.map((id, index) => ({ rank: index + 1, player_id: id, name: id, score: 0 })));
+            return Array.from(table.body.children, (row) => row.dataset.player);
+          });
+        }""",
+        orders,
+    )
+    assert drawn == orders
 
 
 def test_a_brand_restyles_it_by_parameter_or_by_css_variable(field, visit):
