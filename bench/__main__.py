@@ -5,15 +5,17 @@ import sys
 import click
 
 from bench.scenarios.ceiling import ceiling
+from bench.scenarios.chart import chart
 from bench.scenarios.compare import compare
 from bench.scenarios.crowd import crowd
+from bench.scenarios.features import features
 from bench.scenarios.ledger import ledger
 from bench.scenarios.memory import memory
 from bench.scenarios.peak import peak
 from bench.scenarios.scale import scale
 
 main = click.Group(
-    commands=[compare, crowd, ledger, scale, memory, peak, ceiling],
+    commands=[compare, crowd, ledger, scale, memory, peak, ceiling, features, chart],
     help="Rankcast's benchmarks. Each starts its own servers on loopback. Without a command, runs `compare`.",
 )
 

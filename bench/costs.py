@@ -34,7 +34,9 @@ class Load:
 
 async def results(service: Service, load: Load) -> Figures:
     game = service.game
-    await game.play(load.result_rate, load.seconds * (1 if "kafka" in service.processes else WARM_UP), load.batch)
+    if "kafka" in service.processes:  # the JVM compiles only what has been called often, so it needs many requests
+        await game.play(load.result_rate / 5, 2 * load.seconds)
+    await game.play(load.result_rate, load.seconds * WARM_UP, load.batch)
     await game.settle()
     await service.recorded()
     meter, before = service.meter(), service.players.results

@@ -27,9 +27,13 @@ async def scale(
     load = costs.Load(seconds, result_rate, rank_rate=rank_rate)
     with rankcast(Players(named=False), "kafka") as service:
         service.rank_only()
+        second_applier = service.stack.add("apply")
         empty = redis_memory.usage(service)
         for stop in [*(stop for stop in STOPS if stop < players), players]:
+            if stop > STOPS[1]:
+                second_applier.start()  # while one waits for Redis, the other folds
             await service.load(stop)
+            second_applier.stop()
             if stop == players:
                 await pause(wait_for)
             held = {"players": stop, "results": service.players.results, **redis_memory.per_player(service, empty)}
@@ -39,6 +43,7 @@ async def scale(
     report.table("Memory (goals: 5 GB of Redis at 50 million, and roles that do not grow)", memory)
     report.table("CPU and latency (goals: 10 µs of Redis a result, p99 under 10 ms, a read at most doubling)", speed)
     report.note("A monthly board with max_total, loaded through HTTP in matches of ten, one result a player, no names.")
+    report.note("A second apply worker helps to load past a million, and is stopped for the measures.")
     report.note("The ledger worker is stopped, the log is Kafka, which has no cap, and Redis takes no snapshots.")
     report.note("Redis's total includes the fingerprints of the results that were measured at earlier stops.")
 

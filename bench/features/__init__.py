@@ -1,0 +1,1 @@
+"""Every feature, timed on an awkward competition."""
