@@ -42,7 +42,7 @@ class Caller(msgspec.Struct, frozen=True):
         if not self.may_read(board):
             code = "unauthorized" if self is ANYONE else "forbidden"
             raise Refusal(code, f"board {board.name} is private; send a viewer token that names it")
-        return "live" if self.live and self._names(board) else "audience"
+        return "live" if self.live and board.delay and self._names(board) else "audience"
 
     def _names(self, board: Board) -> bool:
         return not self.boards.isdisjoint((EVERY_BOARD, board.name, board.teams_of))

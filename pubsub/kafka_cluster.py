@@ -8,7 +8,7 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import KafkaConnectionError, KafkaError, TopicAlreadyExistsError, for_code
 
 from boards.errors import Unavailable
 
@@ -31,8 +31,12 @@ async def started(client: Any) -> Any:
     try:
         async with reachable(START_TIMEOUT_S):
             await client.start()
-    except BaseException:
+    except BaseException as error:
         await stop(client)
+        if isinstance(error.__cause__, KafkaConnectionError):  # aiokafka does not say which
+            raise Unavailable(
+                "Kafka cannot be reached, or the certificate or the authentication was refused"
+            ) from error.__cause__
         raise
     return client
 
@@ -65,16 +69,19 @@ class KafkaCluster:
     def producer(self) -> AIOKafkaProducer:
         return AIOKafkaProducer(**self.connection, acks="all", enable_idempotence=True, max_batch_size=1 << 19)
 
-    def consumer(self, group: str | None = None, **options: Any) -> AIOKafkaConsumer:
-        """Subscribe before starting it. Otherwise it may join before it knows the topic, and be assigned nothing."""
+    def consumer(self, group: str | None = None, fetch_wait_ms: int = 200, **options: Any) -> AIOKafkaConsumer:
+        """Subscribe before starting it. Otherwise it may join before it knows the topic, and be assigned nothing.
+
+        A partition that is ready to be fetched again can wait `fetch_wait_ms` for its turn.
+        """
         return AIOKafkaConsumer(
             **self.connection,
             group_id=group and f"{self.prefix}.{group}",
             enable_auto_commit=False,
             auto_offset_reset="earliest",
             session_timeout_ms=6000,  # the least that a broker allows: a dead worker's partitions wait this long
-            heartbeat_interval_ms=500,
-            fetch_max_wait_ms=200,  # a partition that is ready to be fetched again can wait this long for its turn
+            heartbeat_interval_ms=1000,
+            fetch_max_wait_ms=fetch_wait_ms,
             request_timeout_ms=15_000,
             metadata_max_age_ms=15_000,
             **options,

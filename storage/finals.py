@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from boards.errors import Unavailable
 from boards.leaderboards import Leaderboard
 from boards.order import byte_order
 from storage.pages import Entry, Page, Ranking, among_themselves
@@ -30,6 +31,7 @@ class LedgerRankings:
 
     def __init__(self, postgres: Postgres, final: bool) -> None:
         self._postgres = postgres
+        self._final = final
         source, materialized = (SQL["final"], "NOT MATERIALIZED") if final else (SQL["ranked"], "MATERIALIZED")
         profile = "NULL::bytea" if final else SQL["profile"]  # see Rankings.with_profiles
         self._sql = {name: SQL[name].format(source=source, materialized=materialized, profile=profile) for name in SQL}
@@ -55,6 +57,8 @@ class LedgerRankings:
     async def _fetch(self, name: str, ranking: Ranking, *arguments: object) -> list[Any]:
         leaderboard, board = ranking.leaderboard, ranking.leaderboard.board
         async with self._postgres.connection() as connection:
+            if self._final and not await connection.fetchval(SQL["has_finals"], leaderboard.name):
+                raise Unavailable(f"the ledger has not ranked {leaderboard.name} yet")  # it is a restored backup
             return await connection.fetch(
                 self._sql[name], leaderboard.name, ranking.split, board.ties, board.split_by, *arguments
             )

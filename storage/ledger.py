@@ -65,6 +65,11 @@ class Ledger:
     async def estimate_rows(self, table: str) -> int:
         return int(await self.connection.fetchval(SQL["estimate_rows"], table))
 
+    async def count_standings(self, boards: Collection[str]) -> int:
+        """The totals of these boards, and the profiles."""
+        names = [name for (name,) in await self._fetch("named_in_totals") if name.partition(":")[0] in boards]
+        return int(await self.connection.fetchval(SQL["count_standings"], names))
+
     def totals(self, leaderboard: str, with_profiles: bool) -> AsyncIterator[list[Any]]:
         """Player, order key, notes and profile. This and the next two need a transaction."""
         return self._stream("totals_of", leaderboard, with_profiles)

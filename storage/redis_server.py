@@ -30,6 +30,7 @@ OPTIONS: dict[str, Any] = {
     "socket_connect_timeout": TIMEOUT_S,
     "max_connections": 10_000,
 }
+SENTINEL_OPTIONS = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}  # leaves time to ask the next one
 
 
 class Script:
@@ -72,7 +73,9 @@ class RedisAddress:
                 **self._options,
             )
         if self.kind == "sentinel":
-            self._sentinel = self._sentinel or Sentinel(self._hosts, sentinel_kwargs=self._options, **self._options)
+            self._sentinel = self._sentinel or Sentinel(
+                self._hosts, sentinel_kwargs=self._options | SENTINEL_OPTIONS, **self._options
+            )
             return (self._sentinel.slave_for if replicas else self._sentinel.master_for)(self._name)
         if replicas:
             raise ConfigError("RANKCAST_READ_FROM_REPLICAS needs a redis+sentinel:// or redis+cluster:// URL")
@@ -93,8 +96,9 @@ class RedisAddress:
 class RedisServer:
     """Every call raises Unavailable while Redis cannot do it."""
 
-    def __init__(self, address: RedisAddress, read_from_replicas: bool = False) -> None:
+    def __init__(self, address: RedisAddress, read_from_replicas: bool = False, timeout_s: float = TIMEOUT_S) -> None:
         self.address = address
+        self._timeout_s = timeout_s
         self.has_replicas = read_from_replicas
         self._primary = address.client()
         self._replicas = address.client(replicas=True) if read_from_replicas else None
@@ -102,7 +106,8 @@ class RedisServer:
 
     async def call(self, *command: Any) -> Any:
         try:
-            return await self._primary.execute_command(*command)
+            async with asyncio.timeout(self._timeout_s):
+                return await self._primary.execute_command(*command)
         except FAILURES as error:
             raise _unavailable(error) from error
 
@@ -114,7 +119,7 @@ class RedisServer:
         node = key[key.find(b"{") :] if self.address.kind == "cluster" else b"", replica
         idle, connection = self._idle[node], None
         try:
-            async with asyncio.timeout(TIMEOUT_S):
+            async with asyncio.timeout(self._timeout_s):
                 connection = idle.popleft() if idle else await self._connect(key, replica)
                 try:
                     reply = await _exchange(connection, (script.by_hash, script.sha, 1, key, *args))
@@ -139,6 +144,7 @@ class RedisServer:
         else:
             connection = client.connection_pool.make_connection()
         connection.socket_timeout = None  # the caller times the whole exchange
+        await connection.connect()  # only this asks Sentinel for the address
         return connection
 
     async def evicts(self) -> bool:

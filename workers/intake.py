@@ -27,7 +27,7 @@ async def run_intake_worker(stores: Stores, cluster: KafkaCluster) -> None:
     async def consume() -> None:
         """After an error a new consumer starts from the committed offsets, and what it repeats counts once."""
         await cluster.ensure_topic(topic, DEFAULT_PARTITIONS, {})
-        consumer = cluster.consumer(INTAKE_GROUP, isolation_level="read_committed")
+        consumer = cluster.consumer(INTAKE_GROUP, 500, isolation_level="read_committed")
         consumer.subscribe([topic])
         async with running(consumer):
             while True:

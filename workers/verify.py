@@ -39,7 +39,8 @@ class Difference(NamedTuple):
     what: str
 
     def __str__(self) -> str:
-        return f"{self.store}: {self.player_id.removeprefix(TEAM)!r} {self.what}"
+        who = f"{self.player_id.removeprefix(TEAM)!r} " if self.player_id else ""
+        return f"{self.store}: {who}{self.what}"
 
 
 async def verify(stores: Stores, connection: Connection, progress: Progress) -> AsyncIterator[Difference]:
@@ -52,18 +53,24 @@ async def verify(stores: Stores, connection: Connection, progress: Progress) -> 
     ]
     await _until("apply", lanes[0].settled, ends)
     size = await books.estimate_rows("results")
-    async for players in books.players():
-        async with transaction(connection, SNAPSHOT):
-            positions, histories, expected = await books.positions(), await books.histories(players), Tally()
+    async with transaction(connection, SNAPSHOT):
+        positions, unaccounted = await books.positions(), await books.count_standings(stores.boards)
+        async for players in books.players():
+            histories, expected = await books.histories(players), Tally()
             for player, history in histories.items():
                 refold(stores.boards, await marks.of(player, positions), history, expected)
             stored = await books.read_tally(reachable_standings(stores.boards, histories), players)
-        for difference in _compare("ledger", stored, expected):
-            yield difference
+            unaccounted -= len(stored.profiles) + sum(map(len, stored.standings.values()))
+            for difference in _compare("ledger", stored, expected):
+                yield difference
+            progress("Checking the ledger's totals", sum(map(len, histories.values())), size)
+    if unaccounted:
+        yield Difference("ledger", "", f"totals or profiles that no result accounts for: {unaccounted:,}")
+    async for players in books.players():
         for lane in lanes:
             for difference in await lane.check(players):
                 yield difference
-        progress("Comparing players", sum(map(len, histories.values())), size)
+        progress("Comparing Redis", len(players), None)
     for lane in lanes:
         async for difference in lane.strays(progress):
             yield difference

@@ -10,15 +10,15 @@ import click
 
 from boards.config import load_boards
 from rankcast.cli.options import config_option, data_dir_option, listen_options
-from rankcast.runtime.connections import kafka_cluster
+from rankcast.runtime.connections import Timeouts, kafka_cluster
 from rankcast.runtime.local import data_folder, local_environment
 from rankcast.runtime.roles import run_role
 from rankcast.runtime.settings import Settings, read_settings
 from workers.stores import Stores
 
 WORKER_NUMBER = "RANKCAST_GATEWAY_WORKER"  # set by `--workers` for each of its processes
-GATEWAY_QUERY_TIMEOUT_S = 5
-APPLY_QUERY_TIMEOUT_S = 60
+GATEWAY_TIMEOUTS = Timeouts(1.5, 5)  # a silent Redis shows as `updating` within two seconds
+APPLY_TIMEOUTS = Timeouts(3, 60)
 
 
 @click.command()
@@ -46,7 +46,7 @@ def gateway(config: Path | None, data_dir: Path | None, workers: int, **where: A
         core = Gateway(boards, stores.log, stores.redis, stores.postgres, keys, metrics, interval_s)
         await serve(core, listen, settings.max_connections, settings.drain_seconds)
 
-    run_role("gateway", settings, boards, role, GATEWAY_QUERY_TIMEOUT_S)
+    run_role("gateway", settings, boards, role, GATEWAY_TIMEOUTS)
 
 
 @click.group()
@@ -61,7 +61,7 @@ def apply(config: Path | None, data_dir: Path | None) -> None:
     """Apply the score log to the rankings in Redis."""
     from workers.apply import run_apply_worker
 
-    run_role("apply", _settings(config, data_dir), load_boards(config), run_apply_worker, APPLY_QUERY_TIMEOUT_S)
+    run_role("apply", _settings(config, data_dir), load_boards(config), run_apply_worker, APPLY_TIMEOUTS)
 
 
 @worker.command()

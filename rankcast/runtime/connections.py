@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from boards.board import Boards
 from boards.errors import ConfigError
@@ -15,6 +15,14 @@ from workers.stores import Policy, Stores
 
 if TYPE_CHECKING:
     from pubsub.kafka_cluster import KafkaCluster
+
+
+class Timeouts(NamedTuple):
+    redis_s: float
+    postgres_s: float
+
+
+PATIENT = Timeouts(3, 3600)  # ranking a closed period is one query
 
 
 def kafka_cluster(settings: Settings) -> "KafkaCluster":
@@ -46,7 +54,7 @@ def kafka_cluster(settings: Settings) -> "KafkaCluster":
 
 
 @asynccontextmanager
-async def open_stores(settings: Settings, boards: Boards, query_timeout_s: float = 3600) -> AsyncIterator[Stores]:
+async def open_stores(settings: Settings, boards: Boards, timeouts: Timeouts = PATIENT) -> AsyncIterator[Stores]:
     """Nothing connects before it is used."""
     for name, value in (("REDIS_URL", settings.redis_url), ("POSTGRES_URL", settings.postgres_url)):
         if not value:
@@ -59,8 +67,10 @@ async def open_stores(settings: Settings, boards: Boards, query_timeout_s: float
         settings.fingerprint_bits,
         settings.close_after_seconds,
     )
-    redis = RedisServer(RedisAddress(settings.redis_url, "RANKCAST_REDIS_URL"), settings.read_from_replicas)
-    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, query_timeout_s), policy)
+    redis = RedisServer(
+        RedisAddress(settings.redis_url, "RANKCAST_REDIS_URL"), settings.read_from_replicas, timeouts.redis_s
+    )
+    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, timeouts.postgres_s), policy)
     async with AsyncExitStack() as closing:
         for store in (stores.log, stores.redis, stores.postgres):
             closing.push_async_callback(store.close)

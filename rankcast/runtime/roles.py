@@ -14,7 +14,7 @@ import uvloop
 from boards.board import Boards
 from boards.config import require_same_rules
 from boards.errors import ConfigError, Unavailable
-from rankcast.runtime.connections import open_stores
+from rankcast.runtime.connections import PATIENT, Timeouts, open_stores
 from rankcast.runtime.logs import start_logging
 from rankcast.runtime.settings import Settings
 from storage.generations import current_generation, lanes_of
@@ -35,7 +35,7 @@ def run_role(
     settings: Settings,
     boards: Boards,
     role: Callable[[Stores], Awaitable[None]],
-    query_timeout_s: float = 3600,
+    timeouts: Timeouts = PATIENT,
 ) -> None:
     """Returns on SIGTERM or SIGINT. Raises ConfigError at start, and exits 1 if the rules change later."""
     start_logging(name, settings.log_format)
@@ -47,7 +47,7 @@ def run_role(
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, lambda: task and not task.cancelling() and task.cancel())
         with suppress(asyncio.CancelledError):
-            async with open_stores(settings, boards, query_timeout_s) as stores:
+            async with open_stores(settings, boards, timeouts) as stores:
                 await _check_stores(stores)
                 # Batches make many short-lived objects and no cycles, and each collection would look at them all.
                 gc.freeze()

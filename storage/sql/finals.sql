@@ -23,6 +23,9 @@ SELECT split, position, rank, player_id, key, notes FROM finals
 WHERE leaderboard = $1 AND edition = (SELECT edition FROM periods WHERE leaderboard = $1)
 AND $3::text IS NOT NULL AND $4::text[] IS NOT NULL
 
+-- name: has_finals
+SELECT edition IS NOT NULL FROM periods WHERE leaderboard = $1;
+
 -- name: write
 INSERT INTO finals (leaderboard, edition, split, position, rank, player_id, key, notes) SELECT $1, $2, * FROM ({source}) AS source;
 

@@ -46,6 +46,16 @@ WHERE part = $1 AND (seq, player_id) > ($2, $3) AND seq < $4 ORDER BY seq, playe
 -- name: estimate_rows
 SELECT coalesce(sum(n_live_tup), 0)::bigint FROM pg_stat_user_tables WHERE relid = $1::text::regclass;
 
+-- name: count_standings
+SELECT (SELECT count(*) FROM totals WHERE leaderboard = ANY ($1)) + (SELECT count(*) FROM profiles);
+
+-- name: named_in_totals
+-- Steps from one leaderboard to the next in the index.
+WITH RECURSIVE found (name) AS (
+    SELECT min(leaderboard) FROM totals
+    UNION ALL SELECT (SELECT min(leaderboard) FROM totals WHERE leaderboard > name) FROM found WHERE name IS NOT NULL
+) SELECT name FROM found WHERE name IS NOT NULL;
+
 -- name: totals_of
 SELECT player_id, key, notes, CASE WHEN $2 THEN (SELECT profile FROM profiles WHERE player_id = totals.player_id) END
 FROM totals WHERE leaderboard = $1;
