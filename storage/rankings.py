@@ -1,9 +1,9 @@
 """Reading a generation's rankings: many plans at a time, in one script for each shard and round."""
 
 import asyncio
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from boards.errors import Unavailable
@@ -18,6 +18,8 @@ from storage.shard import Shard, Stale, as_state
 from storage.state import CLOCK, EPOCH, State
 
 PROBE = Script("probe", "no-writes")
+REPLICA_TIMEOUT_S = 0.25
+SHUN_S = 5.0  # for which a shard's replicas are passed over after one has failed
 
 
 class Rankings:
@@ -27,6 +29,7 @@ class Rankings:
         self.generation = generation
         self.states = states  # the caller keeps these current
         self._clocks = [0] * len(states)  # the latest that any read has seen
+        self._shunned_until = [0.0] * len(states)
 
     async def read(self, plans: Sequence[Plan]) -> list[Page | None]:
         pages: list[Page | None] = [None] * len(plans)
@@ -111,8 +114,12 @@ class Rankings:
     async def _from_replica(self, shard: Shard, words: list[Any]) -> Any:
         """Nothing, unless the replica has every commit that this gateway has heard of or read."""
         needed = max(self._clocks[shard.index], int(self.states[shard.index].get(CLOCK, 0)))
-        with suppress(Unavailable):
-            replies = await shard.server.run(PROBE, shard.state_key, words, replica=True)
-            if replies and int(replies[0]) >= needed:
-                return replies
-        return None
+        if time.monotonic() < self._shunned_until[shard.index]:
+            return None
+        try:
+            async with asyncio.timeout(REPLICA_TIMEOUT_S):
+                replies = await shard.server.run(PROBE, shard.state_key, words, replica=True)
+        except (Unavailable, TimeoutError):
+            self._shunned_until[shard.index] = time.monotonic() + SHUN_S
+            return None
+        return replies if replies and int(replies[0]) >= needed else None

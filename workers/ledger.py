@@ -1,6 +1,7 @@
 """The ledger worker: records the score log in PostgreSQL, and takes its turn at upkeep."""
 
 import asyncio
+import time
 
 from boards.config import require_same_rules
 from boards.errors import ConfigError, Unavailable
@@ -15,6 +16,7 @@ from workers.upkeep import Upkeep
 
 BATCH_BYTES = 384 * 1024
 BATCH_INTERVAL_S = 0.1  # a correction waits for the ledger, so this is part of its time to the screen
+IDLE_CHECK_S = 1.0
 
 
 async def open_ledger(stores: Stores) -> None:
@@ -35,6 +37,7 @@ class LedgerWorker:
         self._stores = stores
         self._positions: Positions | None = None
         self._marks: dict[int, Marks] = {}
+        self._check_at = 0.0
         self._patience = Patience("keeping the ledger")
 
     async def run(self) -> None:
@@ -80,8 +83,15 @@ class LedgerWorker:
                 require_same_rules(stores.boards, await books.rules())
                 await Bookkeeper(stores.boards, books, self._marks, partitions).record(batch)
             self._positions |= moved
-        else:
-            # A promoted replica or a restored backup may be behind, with no new message to show it.
-            async with stores.postgres.connection() as connection:
-                if not (await Ledger(connection).positions()).items() >= self._positions.items():
-                    self._positions = None
+        elif time.monotonic() >= self._check_at:
+            await self._check_idle(self._positions)
+            self._check_at = time.monotonic() + IDLE_CHECK_S
+
+    async def _check_idle(self, positions: Positions) -> None:
+        """The ledger or the log may have been replaced, with no new message to show it."""
+        for partition, start in (await self._stores.log.starts()).items():
+            if positions.get(partition, start) < start:
+                raise Gap(partition)
+        async with self._stores.postgres.connection() as connection:
+            if not (await Ledger(connection).positions()).items() >= positions.items():
+                self._positions = None

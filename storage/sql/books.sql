@@ -50,6 +50,11 @@ INSERT INTO erasures VALUES ($1) ON CONFLICT DO NOTHING RETURNING true;
 WITH entries AS (DELETE FROM entries WHERE player_id = $1 AND seq <= $2),
      rejected AS (DELETE FROM rejected WHERE player_id = $1),
      reviews AS (DELETE FROM reviews WHERE player_id = $1 AND seq < $2),
+     withheld AS (
+         DELETE FROM withheld WHERE player_id = $1
+         AND NOT EXISTS (SELECT FROM results WHERE player_id = $1 AND seq > $2)
+         AND NOT EXISTS (SELECT FROM entries WHERE player_id = $1 AND seq > $2)
+     ),
      changes AS (UPDATE changes SET target = NULL WHERE target = $1 AND action <> ALL ('{replace,void}'))
 UPDATE results SET player_id = NULL, record = NULL WHERE player_id = $1 AND seq < $2;
 
