@@ -13,7 +13,6 @@ from random import Random
 
 import click
 
-from rankcast.cli.serve import supervising
 from rankcast.client import Client, Match, RankcastError
 from rankcast.runtime.embedded import POSTGRES, REDIS, STREAM
 from rankcast.runtime.local import KEY_FILES, local_environment
@@ -36,7 +35,7 @@ def demo(host: str, port: int) -> None:
         os.environ.pop(variable, None)
     os.environ.setdefault("RANKCAST_DRAIN_SECONDS", "0")
     listening = Listening(host, port)
-    with supervising(), tempfile.TemporaryDirectory(prefix="rankcast-demo-") as temporary:
+    with tempfile.TemporaryDirectory(prefix="rankcast-demo-") as temporary:
         folder = Path(temporary)
         config = folder / "rankcast.toml"
         config.write_bytes(files("rankcast.runtime").joinpath("demo.toml").read_bytes())

@@ -1,11 +1,8 @@
 """`rankcast serve`."""
 
 import json
-import logging
 import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +11,9 @@ import click
 from boards.amounts import to_text
 from boards.board import Boards
 from boards.config import load_boards
-from boards.errors import ConfigError
 from rankcast.cli.options import config_option, data_dir_option, listen_options
-from rankcast.cli.remote import WrongInput
 from rankcast.runtime.local import KEY_FILES, data_folder
-from rankcast.runtime.logs import start_logging
-from rankcast.runtime.process import StartError
 from rankcast.runtime.service import Listening, running_service
-from rankcast.runtime.settings import read_settings
-from rankcast.runtime.supervisor import exit_on_signals
 
 
 @click.command()
@@ -32,25 +23,10 @@ from rankcast.runtime.supervisor import exit_on_signals
 def serve(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
     """Run every role, with an embedded server for each store that has no URL."""
     folder, listening = data_folder(config, data_dir), Listening(**flags)
-    with supervising():
-        boards = load_boards(config)
-        with running_service(config, folder, listening) as supervisor:
-            click.echo(introduction(boards, folder, listening))
-            supervisor.run()
-
-
-@contextmanager
-def supervising() -> Iterator[None]:
-    """Signals end the command cleanly, and a failure to start ends it with its message."""
-    exit_on_signals()
-    try:
-        start_logging("serve", read_settings(os.environ).log_format)
-        logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each probe and each made-up match
-        yield
-    except ConfigError as error:
-        raise WrongInput(str(error)) from None
-    except StartError as error:
-        raise (WrongInput if error.status == WrongInput.exit_code else click.ClickException)(str(error)) from None
+    boards = load_boards(config)
+    with running_service(config, folder, listening) as supervisor:
+        click.echo(introduction(boards, folder, listening))
+        supervisor.run()
 
 
 def introduction(boards: Boards, folder: Path, listening: Listening) -> str:

@@ -12,18 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
 import psutil
 
 POLL_INTERVAL_S = 0.02
 PR_SET_PDEATHSIG = 1
 
 
-class StartError(Exception):
-    """Something that Rankcast runs could not be started. `status` is the exit status for the command."""
-
-    def __init__(self, message: str, status: int = 1) -> None:
-        super().__init__(message)
-        self.status = status
+class StartError(click.ClickException):
+    """Something that Rankcast runs could not be started. The command ends with this message and status 1."""
 
 
 class Account(NamedTuple):

@@ -1,5 +1,6 @@
 """Every role and every embedded server, under one supervisor."""
 
+import logging
 import os
 import socket
 from collections.abc import Iterator
@@ -11,9 +12,10 @@ import httpx
 
 from rankcast.runtime.embedded import claim, embedded_servers
 from rankcast.runtime.local import make_keys, write_addresses
+from rankcast.runtime.logs import start_logging
 from rankcast.runtime.process import Child, StartError, rankcast_command
 from rankcast.runtime.settings import read_settings
-from rankcast.runtime.supervisor import Supervisor
+from rankcast.runtime.supervisor import Supervisor, exit_on_signals
 
 ROLE_GRACE_S = 15  # beyond the time that a gateway takes to drain
 
@@ -41,8 +43,11 @@ class Listening:
 
 @contextmanager
 def running_service(config: Path | None, folder: Path, listening: Listening) -> Iterator[Supervisor]:
-    """Entered once the gateway is ready. The caller goes on with the supervisor's `run`."""
+    """Entered once the gateway is ready. The caller goes on with the supervisor's `run`, until a signal ends it."""
     settings = read_settings(os.environ)
+    start_logging("serve", settings.log_format)
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log every request
+    exit_on_signals()
     with claim(folder) as supervisor:
         for port in filter(None, (listening.port, listening.report_port)):
             _require_free(listening.host, port)

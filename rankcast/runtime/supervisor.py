@@ -11,6 +11,7 @@ from typing import NoReturn, Self
 
 import psutil
 
+from boards.errors import ConfigError
 from rankcast.runtime.local import write_private
 from rankcast.runtime.process import POLL_INTERVAL_S, Child, StartError, spawn, stop_all
 
@@ -21,7 +22,6 @@ FIRST_DELAY_S = 0.1
 LONGEST_DELAY_S = 5
 STEADY_AFTER_S = 10  # a child that ran this long is restarted at once again
 START_ATTEMPTS = 6  # about three seconds: enough for a killed predecessor to let go of a port or a lock
-LEFTOVER_GRACE_S = 60  # a large Redis takes this long to write its snapshot
 WRONG_CONFIGURATION = 2
 
 
@@ -54,12 +54,10 @@ class Supervisor:
 
     def __enter__(self) -> Self:
         if self._record and self._record.exists():
-            leftovers = []
-            for pid, created_at, stop_signal in json.loads(self._record.read_text()):
+            for pid, created_at, stop_signal, grace_s in reversed(json.loads(self._record.read_text())):
                 with suppress(psutil.NoSuchProcess):
                     if (process := psutil.Process(pid)).create_time() == created_at:  # ids are used again
-                        leftovers.append((process, stop_signal))
-            stop_all(leftovers, LEFTOVER_GRACE_S)
+                        stop_all([(process, stop_signal)], grace_s)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -108,7 +106,7 @@ class Supervisor:
             if slot.restart_at is None and (status := slot.popen.poll()) is not None:
                 # Only a first run is fatal: a file spoilt later must not take the other roles off the air.
                 if status == WRONG_CONFIGURATION and slot.runs == 1:
-                    raise StartError(f"{slot.child.name} refused its configuration.", WRONG_CONFIGURATION)
+                    raise ConfigError(f"{slot.child.name} refused its configuration.")
                 slot.failures = 1 if now - slot.started_at > STEADY_AFTER_S else slot.failures + 1
                 delay_s = min(FIRST_DELAY_S * 2 ** min(slot.failures - 1, 16), LONGEST_DELAY_S)
                 slot.restart_at = now + delay_s
@@ -121,7 +119,10 @@ class Supervisor:
 
     def _write_record(self) -> None:
         if self._record:
-            rows = [(slot.popen.pid, slot.process.create_time(), slot.child.stop_signal) for slot in self._slots()]
+            rows = [
+                (slot.popen.pid, slot.process.create_time(), slot.child.stop_signal, slot.child.grace_s)
+                for slot in self._slots()
+            ]
             with suppress(OSError):  # a full disk is no reason to stop supervising
                 write_private(self._record, json.dumps(rows))
 
@@ -142,7 +143,7 @@ def exit_on_signals() -> None:
 
 
 def supervise(children: Sequence[Child]) -> NoReturn:
-    """Keep the children running until a signal, then exit 0. Raises StartError if one refuses its configuration."""
+    """Keep the children running until a signal, then exit 0. Raises ConfigError if one refuses its configuration."""
     exit_on_signals()
     with Supervisor() as supervisor:
         supervisor.start(children)

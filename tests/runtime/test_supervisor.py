@@ -7,7 +7,8 @@ import sys
 import psutil
 import pytest
 
-from rankcast.runtime.process import Child, StartError, is_alive
+from boards.errors import ConfigError
+from rankcast.runtime.process import Child, is_alive
 from rankcast.runtime.supervisor import Supervisor
 from tests.harness import eventually
 
@@ -24,9 +25,8 @@ def test_a_child_that_keeps_dying_is_started_again_ever_more_slowly(tmp_path, ca
 
 
 def test_status_2_is_fatal_only_on_a_first_run(tmp_path):
-    with pytest.raises(StartError, match="a refused") as refusal, Supervisor() as supervisor:
+    with pytest.raises(ConfigError, match="a refused"), Supervisor() as supervisor:
         supervisor.start([script(tmp_path, "a", "exit 2")])
-    assert refusal.value.status == 2
 
     later = "echo >> runs; n=$(wc -l < runs); [ $n -lt 3 ] && exit $n; touch b; exec sleep 60"
     with Supervisor() as supervisor:
