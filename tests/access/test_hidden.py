@@ -1,5 +1,6 @@
 """During a delay or a freeze, every public route answers exactly as it did before the hidden results came."""
 
+import json
 import time
 from contextlib import ExitStack
 
@@ -94,7 +95,7 @@ def show(stack):
     for board in BOARDS:
         ada, bo, shared = f"{board}-ada", f"{board}-bo", {"country": "FR", "group": "A", "team_id": f"{board}-red"}
         first = match({ada: {"points": 20, **shared}, bo: {"points": 10, **shared}}, board=board, match_id="first")
-        reports = [first, match({bo: 1}, board=board, match_id="typo")]
+        reports = [match({"cy": 1}, board=board, season="old"), first, match({bo: 1}, board=board, match_id="typo")]
         assert stack.reporter.post(f"{earlier.url}/v1/scores", json=reports).status_code == 202
     for board in BOARDS:
         assert_top(stack, board, [(f"{board}-ada", 20), (f"{board}-bo", 11)])
@@ -188,11 +189,14 @@ def test_it_stays_hidden_through(stack, show, upset):
         assert [message for message in screen.during(0.1) if message["data"] != tables[message["path"]]] == []
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_a_name_or_country_that_a_hidden_result_carries_does_not_show_on_another_board(stack, show, board):
-    rank(stack, {f"{board}-bo": 1}, board="open")
-    row = stack.http.get(f"/v1/leaderboards/open/players/{board}-bo?around=0").json()
-    assert (row["name"], row["country"]) == (f"{board}-bo", "FR")
+def test_on_another_board_a_freeze_hides_the_profile_that_a_result_carries_but_a_delay_does_not(stack, show):
+    """A player has one profile on all the boards without a delay. The manual states this limit."""
+    rank(stack, {"icy-bo": 2, "late-bo": 1}, board="open")
+    rows = stack.http.get("/v1/leaderboards/open/friends?player=icy-bo&player=late-bo").json()
+    assert [(row["name"], row["country"], row["score"]) for row in rows] == [
+        ("icy-bo", "FR", 2),
+        ("SECRET-name", "JP", 1),
+    ]
 
 
 def test_a_delayed_result_and_a_delayed_correction_are_pushed_when_their_delay_is_over(stack):
@@ -216,23 +220,22 @@ def test_a_result_that_is_waiting_when_redis_is_lost_still_comes_out_and_not_ear
     assert time.monotonic() - reported_at >= SHORT_DELAY_S
 
 
-@pytest.mark.parametrize(
-    ("method", "path"),
-    [
-        ("PUT", "/v1/players/late-ada/ban"),
-        ("POST", "/v1/leaderboards/late:all-time/close"),
-        ("POST", "/v1/leaderboards/late/freeze"),
-    ],
-)
-def test_a_delay_covers_a_ban_a_closing_and_a_freeze(stack, show, method, path):
-    def shown_to_operators():
-        return [stack.admin.get(f"/v1/leaderboards/late{period}").json() for period in ("", ":all-time")]
-
+def test_a_delay_covers_a_ban_a_closing_and_a_freeze(stack, show):
     stack.wait_ready()
-    before = shown_to_operators()
-    operate(stack, method, path)
-    eventually(lambda: shown_to_operators() != before)
-    assert differences(walk(stack, "late"), show["before"]["late"]) == []
+    assert_top(stack, "late:old", [("cy", 1)])
+    before = walk(stack, "late")
+    operate(stack, "PUT", "/v1/players/late-ada/ban")
+    assert_top(stack, "late", [("late-bo", 900), ("late-newcomer", 500)], stack.admin)
+    for leaderboard in ("late:old", "late:all-time", "open"):
+        operate(stack, "POST", f"/v1/leaderboards/{leaderboard}/close")
+    eventually(lambda: stack.http.get("/v1/leaderboards/open").json()["status"] == "final")  # so upkeep has run
+    operate(stack, "POST", "/v1/leaderboards/late/freeze")
+    assert "revealed" in stack.admin.get("/v1/leaderboards/late").json()
+    after = walk(stack, "late")
+    for seen in (before, after):
+        listing = next(key for key in seen if key[1].startswith("/v1/boards"))
+        seen[listing] = [board for board in json.loads(seen[listing][2]) if board["board"] != "open"]
+    assert differences(after, before) == []
 
 
 def test_a_reveal_shows_the_bottom_player_and_nothing_else(stack, show):
@@ -244,7 +247,7 @@ def test_a_reveal_shows_the_bottom_player_and_nothing_else(stack, show):
     teams = {key: seen for key, seen in before.items() if "/leaderboards/icy-teams" in key[1]}
     assert differences(after, teams) == []
     for period in ("daily", "all-time"):
-        assert_top(stack, f"icy:{period}", [("icy-ada", 20), ("icy-bo", 11)])
+        assert_top(stack, f"icy:{period}", [("icy-ada", 20), ("icy-bo", 11), ("cy", 1)])
 
 
 def test_unfreezing_shows_what_was_hidden(stack, show):
