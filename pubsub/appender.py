@@ -11,7 +11,7 @@ from pubsub.log import APPEND_TIMEOUT_S, Positions, ScoreLog
 MAX_MESSAGE_BYTES = 512 * 1024  # half of what a Kafka broker takes by default
 MAX_WAITING_RECORDS = 100_000
 # A write costs as much as a hundred results do, so a busy gateway makes one at most this often.
-WRITE_INTERVAL_S = 0.01
+WRITE_INTERVAL_S = 0.02
 
 
 class Appender:

@@ -80,7 +80,7 @@ class Bookkeeper:
                 else:
                     others.append((partition, seq, record))
         firsts = await self._add_results(results)
-        entries = await self._add_others(others)
+        entries = await self._add_others(others, firsts)
         await self._follow_freezes(firsts, others)
         changes = [placed for placed in entries if isinstance(placed[2], ProfileChange)]
         await self._count(sorted([*firsts, *changes], key=lambda placed: placed[1]) if changes else [*firsts])
@@ -123,7 +123,9 @@ class Bookkeeper:
                 revision = await outbox.next_revision()
                 posted = await outbox.post(Posted(revision, None, verdicts(teams, False, revision)))
 
-    async def _add_others(self, others: list[tuple[int, int, Record]]) -> list[tuple[int, int, Entry]]:
+    async def _add_others(
+        self, others: list[tuple[int, int, Record]], firsts: list[Placed]
+    ) -> list[tuple[int, int, Entry]]:
         """Returns the entries among them."""
         entries: list[tuple[int, int, Entry]] = []
         markers: list[tuple[int, int, Marker]] = []
@@ -145,10 +147,10 @@ class Bookkeeper:
         for partition, seq, marker in markers:
             if self._marks[partition].add(seq, marker):
                 await self._books.add_marker(partition, seq, marker)
-                self._doubt(partition, seq, await self._affected(partition, marker))
+                self._doubt(partition, seq, await self._affected(partition, marker, firsts))
         return entries
 
-    async def _affected(self, partition: int, marker: Marker) -> Collection[str]:
+    async def _affected(self, partition: int, marker: Marker, firsts: list[Placed]) -> Collection[str]:
         """The players of a partition whose standings a marker changes."""
         if isinstance(marker, Ban):
             return [marker.player_id]
@@ -159,7 +161,10 @@ class Bookkeeper:
             if marker.closed:
                 return ()
             self._reopened.update(marker.leaderboards)
-            return await self._books.readmit(partition, marker.leaderboards)
+            # The apply worker turned away this batch's earlier results too, which the ledger has not listed.
+            boards = {name.partition(":")[0] for name in marker.leaderboards}
+            unlisted = [result.player_id for part, _, result in firsts if part == partition and result.board in boards]
+            return unlisted + await self._books.readmit(partition, marker.leaderboards)
         if isinstance(marker, Freeze):
             return ()
         return [each for each in marker.player_ids if home_partition(each, self._partitions) == partition]

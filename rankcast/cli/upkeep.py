@@ -14,7 +14,7 @@ from rankcast.cli.options import config_option, data_dir_option
 from rankcast.runtime import embedded
 from rankcast.runtime.connections import open_stores
 from rankcast.runtime.local import data_folder
-from rankcast.runtime.process import StartError
+from rankcast.runtime.roles import collect_garbage_rarely
 from rankcast.runtime.settings import read_settings
 from storage.generations import Lost
 from storage.ledger import Ledger
@@ -102,9 +102,7 @@ def _run(
         finish()
         return succeeded
 
-    try:
-        with embedded.stores(data_folder(config, data_dir)) as environment, bars:
-            if not uvloop.run(main(environment)):
-                raise SystemExit(1)
-    except StartError as error:
-        raise click.ClickException(str(error)) from None
+    collect_garbage_rarely()
+    with embedded.stores(data_folder(config, data_dir)) as environment, bars:
+        if not uvloop.run(main(environment)):
+            raise SystemExit(1)

@@ -49,9 +49,7 @@ def run_role(
         with suppress(asyncio.CancelledError):
             async with open_stores(settings, boards, timeouts) as stores:
                 await _check_stores(stores)
-                # Batches make many short-lived objects and no cycles, and each collection would look at them all.
-                gc.freeze()
-                gc.set_threshold(50_000, 10, 50)
+                collect_garbage_rarely()
                 await role(stores)
 
     try:
@@ -65,6 +63,12 @@ def run_role(
             cause = cause.exceptions[0]
         logger.error("stopping: %s", cause)
         raise SystemExit(1) from None
+
+
+def collect_garbage_rarely() -> None:
+    """Batches make many short-lived objects and no cycles, and each collection would look at them all."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 50)
 
 
 async def _wait_for(work: Awaitable[T], timeout: float | None) -> T:
