@@ -15,6 +15,7 @@ from storage.redis_server import RedisServer
 from storage.shard import Stale
 
 T = TypeVar("T")
+Progress = Callable[[str, int, int | None], None]  # a step, how much more of it is done, and roughly its size
 
 RETRY_S = 0.2
 COMPLAIN_AFTER_S = 2.0  # a shorter outage is a start-up or a hand-over, not news

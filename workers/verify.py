@@ -26,8 +26,7 @@ from storage.postgres import SNAPSHOT, Connection, transaction
 from storage.shard import READ, Batch, Shard, as_state
 from storage.standings import ask_tally, entries_of
 from workers.bookkeeper import reachable_standings
-from workers.rebuild import Progress
-from workers.stores import Stores
+from workers.stores import Progress, Stores
 
 STALL_S = 20.0  # without progress, after which a worker is taken not to be running
 RECHECKS = 2

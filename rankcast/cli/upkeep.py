@@ -22,8 +22,7 @@ from storage.postgres import Connection
 from workers import rebuild as rebuilding
 from workers import verify as verifying
 from workers.ledger import open_ledger
-from workers.rebuild import Progress
-from workers.stores import Stores
+from workers.stores import Progress, Stores
 
 MAX_LISTED = 50
 

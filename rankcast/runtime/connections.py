@@ -10,7 +10,8 @@ from pubsub.log import ScoreLog
 from pubsub.stream import StreamLog
 from rankcast.runtime.settings import Settings
 from storage.postgres import Postgres
-from storage.redis_server import RedisAddress, RedisServer
+from storage.redis_address import RedisAddress
+from storage.redis_server import RedisServer
 from workers.stores import Policy, Stores
 
 if TYPE_CHECKING:

@@ -44,7 +44,8 @@ SELECT seq, player_id, repeat FROM doubts
 WHERE part = $1 AND (seq, player_id) > ($2, $3) AND seq < $4 ORDER BY seq, player_id LIMIT $5;
 
 -- name: estimate_rows
-SELECT coalesce(sum(n_live_tup), 0)::bigint FROM pg_stat_user_tables WHERE relid = $1::text::regclass;
+-- The first is as old as the last ANALYZE, and a crash resets the second.
+SELECT greatest(reltuples, pg_stat_get_live_tuples(oid))::bigint FROM pg_class WHERE oid = $1::text::regclass;
 
 -- name: count_standings
 SELECT (SELECT count(*) FROM totals WHERE leaderboard = ANY ($1)) + (SELECT count(*) FROM profiles);
