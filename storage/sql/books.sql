@@ -47,7 +47,7 @@ INSERT INTO changes (revision, at, action, board, target, reason) VALUES ($1, $2
 INSERT INTO erasures VALUES ($1) ON CONFLICT DO NOTHING RETURNING true;
 
 -- name: erase
-WITH entries AS (DELETE FROM entries WHERE player_id = $1 AND seq <= $2),
+WITH erased AS (DELETE FROM entries WHERE player_id = $1 AND seq <= $2),
      rejected AS (DELETE FROM rejected WHERE player_id = $1),
      reviews AS (DELETE FROM reviews WHERE player_id = $1 AND seq < $2),
      withheld AS (
