@@ -13,6 +13,7 @@ SAMPLE = 5000
 
 class Usage(NamedTuple):
     total: int
+    buffers: int  # of clients, which come and go
     fingerprints: float  # estimated from a sample of keys
     resident: int
 
@@ -27,13 +28,15 @@ def usage(service: Rankcast) -> Usage:
         keys, *sample = batch.execute()
         for key in filter(FINGERPRINTS.search, filter(None, sample)):
             batch.memory_usage(key)
-        return Usage(info["used_memory"], sum(batch.execute()) * keys / SAMPLE, info["used_memory_rss"])
+        fingerprints = sum(batch.execute()) * keys / SAMPLE
+    return Usage(info["used_memory"], info["mem_clients_normal"], fingerprints, info["used_memory_rss"])
 
 
 def per_player(service: Rankcast, empty: Usage) -> dict[str, float]:
     now, players = usage(service), len(service.players)
+    added = now.total - now.buffers - (empty.total - empty.buffers)
     return {
-        "rankings B/player": (now.total - empty.total - now.fingerprints) / players,
+        "rankings B/player": (added - now.fingerprints) / players,
         "fingerprints B/result": now.fingerprints / service.players.results,
         "Redis GB": now.total / 1e9,
         "resident GB": now.resident / 1e9,

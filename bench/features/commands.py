@@ -19,12 +19,12 @@ async def time_import(watch: Stopwatch, competition: Competition) -> None:
         await service.recorded()
 
 
-def time_upkeep(watch: Stopwatch, competition: Competition) -> None:
+def time_upkeep(watch: Stopwatch, competition: Competition, verify: bool) -> None:
     seconds, _, output = watch.service.run("export", "global")
     lines = output.read_bytes().count(b"\n")
     require(lines == competition.players + 1, f"an export of {competition.players} players has this many lines", lines)
     watch.record("export", seconds, grows=True)
-    for command in ("rebuild", "verify"):
+    for command in ("rebuild", "verify") if verify else ("rebuild",):
         watch.record(command, watch.service.run(command)[0], grows=True)
 
 

@@ -1,5 +1,7 @@
 """No feature may grow faster than its job."""
 
+import click
+
 from bench.command import log_option, scenario, size
 from bench.features import changing, commands, reading
 from bench.features.competition import Competition
@@ -15,9 +17,10 @@ LEEWAY = {False: 2, True: 1.3 * SCALE}  # the growth that noise and a logarithm 
 @scenario
 @log_option("stream")
 @size("--players", 10_000, "Players on the smaller run. The larger has ten times as many, and of boards.", least=2000)
-async def features(report: Report, log: str, players: int) -> None:
+@click.option("--verify", is_flag=True, help="Time `rankcast verify` too, which may take minutes.")
+async def features(report: Report, log: str, players: int, verify: bool) -> None:
     """Every other feature and command, timed small and at ten times the size."""
-    small, large = [await _time_all(Competition(players * scale, scale), log) for scale in (1, SCALE)]
+    small, large = [await _time_all(Competition(players * scale, scale), log, verify) for scale in (1, SCALE)]
     lines: list[Line] = []
     for name, (ms, grows) in small.items():
         growth = large[name].ms / ms
@@ -28,14 +31,14 @@ async def features(report: Report, log: str, players: int) -> None:
     report.note("Skewed scores, ids of over 100 bytes, long names, three tie-breakers, two splits, teams, many boards.")
 
 
-async def _time_all(competition: Competition, log: str) -> dict[str, Timing]:
+async def _time_all(competition: Competition, log: str, verify: bool) -> dict[str, Timing]:
     progress(f"{competition.players:,} players")
     with rankcast(Players(), log, competition.config) as service:
         watch = Stopwatch(service)
         await commands.time_import(watch, competition)
         await reading.time_table(watch, competition)
         await reading.time_lists(watch, competition)
-        commands.time_upkeep(watch, competition)
+        commands.time_upkeep(watch, competition, verify)
         await changing.time_reports(watch, competition)
         await changing.time_delay(watch, competition)
         await changing.time_events(watch, competition)

@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -78,20 +79,25 @@ def test_frames_are_read_wherever_they_are_split():
     assert received == texts
 
 
-def test_a_wrong_answer_ends_the_run_from_inside_a_callback():
-    async def accept_too_few(reader, writer):
-        await reader.readuntil(b"]}]")
-        writer.write(b'HTTP/1.1 202 Accepted\r\nContent-Length: 14\r\n\r\n{"accepted":9}')
-        writer.close()
+def test_a_503_is_sent_again_and_a_wrong_answer_ends_the_run(monkeypatch):
+    monkeypatch.setattr("bench.load.game.RETRY_S", 0)
+    requests = []
+
+    async def refuse_then_accept_too_few(reader, writer):
+        with closing(writer):
+            for status in (503, 202):
+                requests.append(await reader.readuntil(b"]}]"))
+                writer.write(b'HTTP/1.1 %d X\r\nContent-Length: 14\r\n\r\n{"accepted":9}' % status)
 
     async def report():
-        async with await asyncio.start_server(accept_too_few, "127.0.0.1") as server:
+        async with await asyncio.start_server(refuse_then_accept_too_few, "127.0.0.1") as server:
             game = Game(server.sockets[0].getsockname()[1], "", Players())
             game.report(game.players.join(10))
             await asyncio.sleep(20)
 
-    with pytest.raises(CheckFailed, match=r"accepted.:9"):
+    with pytest.raises(CheckFailed, match=r"got 202.*accepted.:9"):
         run_checked(report())
+    assert requests[0] == requests[1]
 
 
 def test_a_tiny_comparison_gives_figures_that_can_be_charted(tmp_path):
