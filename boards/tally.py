@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from boards.board import Board
+from boards.board import Split
 from boards.leaderboards import Leaderboard
 from boards.records import Profile, Result
 from boards.standings import SetAside, Standing, fold
@@ -53,6 +53,17 @@ class Tally:
     def country(self, player_id: str) -> str | None:
         return self.profiles.get(player_id, NO_PROFILE).country
 
+    def labels(self, leaderboard: Leaderboard, split: Split, players: Iterable[str]) -> dict[str, str]:
+        """The country, group or team of those of these players who have one. Each must have a standing."""
+        if split == "country":
+            profiles = self.profiles
+            return {player: label for player in players if (label := profiles.get(player, NO_PROFILE).country)}
+        standings = self.standings[leaderboard]
+        noted = [(player, notes) for player in players if (notes := standings[player].notes)]
+        return {
+            player: dated[1] for player, notes in noted if (dated := notes.group if split == "group" else notes.team)
+        }
+
 
 def wanted_by(counted: Iterable[tuple[str, tuple[Leaderboard, ...]]]) -> Wanted:
     """The standings to read, given each result's player and leaderboards."""
@@ -71,17 +82,6 @@ def changed_standings(before: Tally, after: Tally) -> Iterator[tuple[Leaderboard
 
 def changed_profiles(before: Tally, after: Tally) -> list[str]:
     return _differing(before.profiles, after.profiles)
-
-
-def splits_of(board: Board, standing: Standing, country: str | None) -> list[str]:
-    """The splits that a standing is ranked in, such as "country=FR"."""
-    notes = standing.notes
-    values = {
-        "country": country,
-        "group": notes and notes.group and notes.group[1],
-        "team_id": notes and notes.team and notes.team[1],
-    }
-    return [f"{split}={values[split]}" for split in board.split_by if values[split]]
 
 
 def _differing(

@@ -19,7 +19,8 @@ async def write_finals(connection: Connection, leaderboard: Leaderboard, edition
     write = SQL["write"].format(source=SQL["ranked"])
     await connection.execute(write, leaderboard.name, edition, board.ties, board.split_by)
     current = await connection.fetchval(SQL["publish"], leaderboard.name, edition)
-    await connection.execute("COMMIT" if current else "ROLLBACK")
+    # Without fresh statistics, a player would be looked for by reading the whole leaderboard.
+    await connection.execute("ANALYZE finals; COMMIT" if current else "ROLLBACK")
 
 
 async def discard_reopened(connection: Connection, before_ms: int) -> None:

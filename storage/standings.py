@@ -11,7 +11,7 @@ from boards.leaderboards import Leaderboard
 from boards.order import decode_notes, smallest_order
 from boards.records import decode_profile, encode
 from boards.standings import Standing, is_ranked
-from boards.tally import Tally, Wanted, changed_profiles, changed_standings, splits_of
+from boards.tally import Tally, Wanted, changed_profiles, changed_standings
 from storage.shard import Batch, Shard, joined
 from storage.state import NOTED, PROFILES, RULES, VERSION, State, token
 
@@ -102,10 +102,9 @@ def entries_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str])
         if (standing := standings.get(player)) and (standing.notes is None or is_ranked(standing))
     }
     entries: dict[str, dict[str, Any]] = defaultdict(dict, {"": keys})
-    if board.split_by:
-        for player, key in keys.items():
-            for split in splits_of(board, standings[player], tally.country(player)):
-                entries[split][player] = key
+    for split in board.split_by:
+        for player, label in tally.labels(leaderboard, split, keys).items():
+            entries[f"{split}={label}"][player] = keys[player]
     return entries
 
 

@@ -20,9 +20,9 @@ from storage.generations import Lost
 from storage.ledger import Ledger
 from storage.postgres import Connection
 from workers import rebuild as rebuilding
-from workers import verify as verifying
 from workers.ledger import open_ledger
 from workers.stores import Progress, Stores
+from workers.verify import stores as verifying
 
 MAX_LISTED = 50
 

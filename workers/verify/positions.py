@@ -1,0 +1,41 @@
+"""Waiting for a position in the log, and knowing the marks as they stood there."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from boards.errors import Unavailable
+from boards.marks import Marks
+from boards.records import INDEX_BITS, home_partition
+from pubsub.log import Positions, reached
+from storage.books import Books
+
+STALL_S = 20.0  # without progress, after which a worker is taken not to be running
+
+
+async def until(worker: str, read: Callable[[], Awaitable[Positions]], target: Positions) -> None:
+    last, deadline = None, 0.0
+    while not reached(positions := await read(), target):
+        if positions != last:
+            last, deadline = positions, time.monotonic() + STALL_S
+        elif time.monotonic() > deadline:
+            raise Unavailable(f"the {worker} worker is not catching up with the score log; see that it is running")
+        await asyncio.sleep(0.05)
+
+
+class MarksAt:
+    """Each partition's marks at a position, reading only the markers that are new since the last call."""
+
+    def __init__(self, books: Books) -> None:
+        self._books = books
+        self._known: dict[tuple[str, int], tuple[int, Marks]] = {}
+
+    async def of(self, player_id: str, positions: Positions, reader: str = "") -> Marks:
+        partition = home_partition(player_id, len(positions))
+        position, (start, marks) = positions[partition], self._known.get((reader, partition), (0, Marks()))
+        if position != start:
+            start, marks = (0, Marks()) if position < start else (start, marks)
+            for seq, marker in await self._books.markers(partition, start << INDEX_BITS, position << INDEX_BITS):
+                marks.add(seq, marker)
+            self._known[reader, partition] = position, marks
+        return marks
