@@ -1,6 +1,8 @@
 """An installation with screens on air, on which one fault after another is tried."""
 
+import re
 from contextlib import ExitStack, closing, contextmanager
+from itertools import zip_longest
 
 import httpx
 
@@ -67,15 +69,22 @@ class Trial:
         views = self.model.views()
 
         def screens_and_reads_match():
+            self.stack.require_running()
             for url, screen in zip(self.stack.urls, self.screens, strict=True):
                 for path, rows in views.items():
                     answer = self.stack.http.get(url + path)
                     assert answer.status_code == 200, f"{path}: {answer.text}"
-                    assert rows_of(answer.json()) == rows, f"{path}: {set(rows_of(answer.json())) ^ set(rows)}"
+                    wrong = [pair for pair in zip_longest(rows_of(answer.json()), rows) if pair[0] != pair[1]]
+                    assert not wrong, f"{path} has {wrong[0][0]} where the model has {wrong[0][1]}"
                     assert screen.updates.get(path, {}).get("data") == answer.json(), f"the screen's {path} is behind"
                 assert screen.statuses() == {"live"}, screen.statuses()
 
-        eventually(screens_and_reads_match, RECOVERY_S, interval=0.1, ignore=[httpx.TransportError])
+        try:
+            eventually(screens_and_reads_match, RECOVERY_S, interval=0.1, ignore=[httpx.TransportError])
+        except AssertionError as error:  # tell a result that is lost from one that is still waiting
+            metrics = self.stack.http.get("/metrics").text
+            error.add_note("\n".join(re.findall(r"^rankcast_(?:worker_lag|intake|store_up).*", metrics, re.MULTILINE)))
+            raise
         verdict = self.stack.cli("verify")
         assert verdict.returncode == 0, verdict.stdout + verdict.stderr
         eventually(screens_and_reads_match, RECOVERY_S)  # verify waited for the ledger, which may have had more to say

@@ -57,8 +57,8 @@ class Broker(Process):
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
             # After SIGKILL, the next run cannot register until the last one's session has lapsed.
-            "broker.heartbeat.interval.ms": 250,
-            "broker.session.timeout.ms": 3000,
+            "broker.heartbeat.interval.ms": 500,
+            "broker.session.timeout.ms": 4000,
         } | (settings or {})
         folder.mkdir()
         properties = folder / "server.properties"

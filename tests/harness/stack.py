@@ -124,12 +124,15 @@ class Stack:
         )
         return self.processes[name]
 
+    def require_running(self):
+        for process in self.processes.values():
+            process.require_running()
+
     def wait_ready(self, timeout=START_TIMEOUT_S):
         """Until every gateway's /readyz says 200. Raises at once if a process has exited."""
 
         def ready():
-            for process in self.processes.values():
-                process.require_running()
+            self.require_running()
             for url in self.urls:
                 answer = self.http.get(f"{url}/readyz")
                 assert answer.status_code == 200, answer.text
