@@ -1,6 +1,7 @@
 """Any mix of reports, operators' changes and rebuilds leaves the tables that a naive model has.
 
-Steps do not wait for each other, so they race the workers as they would on air.
+Steps do not wait for each other, so they race the workers as they would on air. For a longer search, set
+HISTORY_EXAMPLES=20, another HISTORY_SEED, or HISTORY_LOG=kafka.
 """
 
 import os
@@ -21,6 +22,7 @@ from tests.model.checks import assert_table, assert_views
 
 EXAMPLES = int(os.environ.get("HISTORY_EXAMPLES", "2"))
 SEED = int(os.environ.get("HISTORY_SEED", "1"))
+LOG = os.environ.get("HISTORY_LOG", "stream")
 STEPS = 50
 SEASONS = ["2025-01", "2025-02"]
 PERIODS = [*SEASONS, "all-time"]
@@ -56,10 +58,14 @@ def board_for(number):
 
 
 class History(RuleBasedStateMachine):
-    """Each run has a board and players of its own."""
+    """Each run has a board and players of its own.
 
-    def __init__(self, stack, number):
+    A run that races the workers cannot be replayed or shrunk, so a failure goes to `failures` and not to Hypothesis.
+    """
+
+    def __init__(self, stack, number, failures):
         super().__init__()
+        self.failures = failures
         self.stack, self.board = stack, board_for(number)
         self.name, self.model = self.board.name, Model([self.board])
         self.book = self.model.books[self.name]
@@ -71,23 +77,28 @@ class History(RuleBasedStateMachine):
     @initialize(first=st.integers(0, 2**32))
     def begin(self, first):
         for number in range(3):
-            self.report(Random(f"{SEED} {self.name} {first} {number}"))
+            self.take("report", Random(f"{SEED} {self.name} {first} {number}"))
 
     @rule(drawn=st.integers(0, 2**32))
     def step(self, drawn):
         random = Random(f"{SEED} {self.name} {len(self.steps)} {drawn}")
         (name,) = random.choices(list(WEIGHTS), WEIGHTS.values())
-        self.steps.append(name)
-        getattr(self, name)(random)
+        self.take(name, random)
 
     def teardown(self):
-        try:
-            self.compare(Random(0))
-            if self.name in self.model.frozen:
-                self.unfreeze(None)
-                self.compare(Random(0))
-        finally:
-            self.screen.__exit__()
+        thaw = ["unfreeze", "compare"] if self.name in self.model.frozen else []
+        for name in ["compare", *thaw, "flush", "repeat_all", "compare"]:
+            self.take(name, Random(0))
+        self.screen.__exit__()
+
+    def take(self, name, random):
+        if not self.failures:
+            self.steps.append(name)
+            try:
+                getattr(self, name)(random)
+            except Exception as error:
+                error.add_note("\n".join([self.board.toml(), *self.steps]))
+                self.failures.append(error)
 
     def call(self, method, path, body=None):
         self.steps.append(f"    {method} {path} {body or ''}")
@@ -124,6 +135,11 @@ class History(RuleBasedStateMachine):
             other = {"points": 7, "name": "Repeat", "country": "BR"}
             played = played | {"results": [result | other for result in played["results"]]}
         self.post(played)
+
+    def repeat_all(self, random):
+        await_ranked(self.stack)
+        self.call("POST", "/v1/scores", self.reports)
+        await_ranked(self.stack)
 
     def move(self, random):
         player, moved = random.choice(self.players), {"country": random.choice(["FR", "JP"])}
@@ -246,11 +262,7 @@ class History(RuleBasedStateMachine):
         self.stack["redis"].call("FLUSHALL")
 
     def compare(self, random):
-        try:
-            eventually(partial(self.assert_agreement, random.random()), timeout=15, interval=0.1)
-        except AssertionError as error:
-            error.add_note("\n".join([self.board.toml(), *self.steps]))
-            raise
+        eventually(partial(self.assert_agreement, random.random()), timeout=15, interval=0.1)
 
     def assert_agreement(self, drawn):
         frozen, closed = self.name in self.model.frozen, self.model.closed[self.name]
@@ -272,11 +284,12 @@ class History(RuleBasedStateMachine):
 @pytest.mark.timeout(180 + 30 * EXAMPLES)
 def test_any_history_leaves_the_tables_of_a_naive_model(memory):
     first = list(MEMORIES).index(memory) * EXAMPLES
-    numbers = range(first, first + 2 * EXAMPLES + 4)  # Hypothesis runs a failing example again
-    with Stack(configuration(map(board_for, numbers)), env={"RANKCAST_PARTITIONS": 4} | MEMORIES[memory]) as stack:
-        unused = iter(numbers)
+    numbers = range(first, first + EXAMPLES)
+    env = {"RANKCAST_PARTITIONS": 4} | MEMORIES[memory]
+    with Stack(configuration(map(board_for, numbers)), log=LOG, env=env) as stack:
+        unused, failures = iter(numbers), []
         run_state_machine_as_test(
-            seed(SEED)(lambda: History(stack, next(unused))),
+            seed(SEED)(lambda: History(stack, next(unused), failures)),
             settings=settings(
                 max_examples=EXAMPLES,
                 stateful_step_count=STEPS,
@@ -286,5 +299,7 @@ def test_any_history_leaves_the_tables_of_a_naive_model(memory):
                 suppress_health_check=list(HealthCheck),
             ),
         )
+        if failures:
+            raise failures[0]
         verified = stack.cli("verify")
         assert verified.returncode == 0, verified.stdout + verified.stderr
