@@ -42,9 +42,13 @@ async def started(client: Any) -> Any:
 
 
 async def stop(client: Any) -> None:
+    """A consumer that is stopped while it retries raises a CancelledError of its own, and leaves its sockets open."""
     with suppress(Unavailable):
         async with reachable(STOP_TIMEOUT_S):
-            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+            stopping = client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop()
+            await asyncio.gather(stopping, return_exceptions=True)
+    if isinstance(client, AIOKafkaConsumer):
+        await client._client.close()
 
 
 @asynccontextmanager

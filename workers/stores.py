@@ -57,6 +57,11 @@ class Patience:
                 outcome = await attempt()
             except Unavailable as error:
                 await self.failed(error)
+            except asyncio.CancelledError as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
+                # A library let out a cancellation of its own. A task group would take that for a clean end.
+                await self.failed(Unavailable(f"a store's client gave up ({error!r})"))
             else:
                 self.succeeded()
                 return outcome

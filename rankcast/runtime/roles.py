@@ -46,11 +46,14 @@ def run_role(
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, lambda: task and not task.cancelling() and task.cancel())
-        with suppress(asyncio.CancelledError):
+        try:
             async with open_stores(settings, boards, timeouts) as stores:
                 await _check_stores(stores)
                 collect_garbage_rarely()
                 await role(stores)
+        except asyncio.CancelledError:
+            if not (task and task.cancelling()):  # not a signal, so not a clean end
+                raise
 
     try:
         uvloop.run(main())
