@@ -1,12 +1,14 @@
 """Operators' changes: what each does to a table, and what the audit trail says of it."""
 
+import asyncio
 import time
 from datetime import UTC, datetime
 from random import Random
 
+import asyncpg
 import pytest
 
-from tests.harness import Stack, eventually
+from tests.harness import Stack, eventually, eventually_async, run_async
 from tests.model import Model, Rules, configuration
 from tests.model.api import (
     Screen,
@@ -38,7 +40,7 @@ ARCHIVES = [
 @pytest.fixture(scope="module")
 def stack():
     boards = [CUP, Rules("laps", scoring="best"), Rules("final"), *ARCHIVES]
-    with Stack(configuration(boards), env={"RANKCAST_PARTITIONS": 4}) as running:
+    with Stack(configuration(boards) + "[boards.delayed]\ndelay = 600\n", env={"RANKCAST_PARTITIONS": 4}) as running:
         yield running
 
 
@@ -254,6 +256,36 @@ def test_a_closed_season_refuses_reports_and_keeps_late_results_until_it_reopens
     await_status(stack, name, "live")
     await_scores(stack, name, [("ada", 3)])
     assert rejected(stack, "late") == []
+
+
+def test_a_late_result_counts_when_the_ledger_gets_it_in_one_batch_with_the_reopening(stack):
+    """The delay keeps the period from becoming final. Reopening a final one rebuilds Redis, which would hide a miss."""
+    name, august = "delayed:2025-08", datetime(2025, 8, 5, tzinfo=UTC)
+    report(stack, match("delayed", "before", {"ada": 1}, occurred_at=august))
+    change(stack, "POST", view(name, "close"))
+    await_ranked(stack)
+
+    async def report_just_ahead_of_the_reopening():
+        """The call finds the ledger caught up, and is then held at the outbox while the result goes by."""
+        connection = await asyncpg.connect(stack.env["RANKCAST_POSTGRES_URL"])
+        await connection.execute("BEGIN; LOCK TABLE outbox")
+        reopening = asyncio.create_task(asyncio.to_thread(change, stack, "POST", view(name, "reopen")))
+        try:
+            waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'outbox'::regclass AND NOT granted"
+            await eventually_async(lambda: connection.fetchval(waiting))
+            report(stack, match("delayed", "overtaking", {"ada": 2}, occurred_at=august))
+        finally:
+            await connection.close()
+        await reopening
+
+    stack["ledger"].stop()
+    try:
+        run_async(report_just_ahead_of_the_reopening())
+    finally:
+        stack["ledger"].start()
+    await_ranked(stack)
+    assert read(stack.admin, view(name, "players", "ada"))["score"] == 3
+    assert rejected(stack, "overtaking") == []
 
 
 def test_a_final_table_takes_corrections_and_keeps_its_players_in_their_countries(stack, season):
