@@ -245,6 +245,8 @@ class History(RuleBasedStateMachine):
             len(self.model.revealed[board, "all-time"]) + random.randint(1, 2),
         )
         if self.name in self.model.frozen:
+            # It reads the rankings, so just after a rebuild it may answer 503, which means "send it again".
+            eventually(lambda: send(self.stack, "POST", path, {"count": size}).status_code != 503)
             self.call("POST", path, {"count": size})
             self.model.reveal(board, "all-time", size)
         else:
