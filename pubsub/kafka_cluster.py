@@ -86,6 +86,7 @@ class KafkaCluster:
             session_timeout_ms=6000,  # the least that a broker allows: a dead worker's partitions wait this long
             heartbeat_interval_ms=1000,
             fetch_max_wait_ms=fetch_wait_ms,
+            fetch_max_bytes=2 << 20,  # a worker that is behind holds this much, not a megabyte for each partition
             request_timeout_ms=15_000,
             metadata_max_age_ms=15_000,
             **options,

@@ -1,5 +1,6 @@
 """One board that grows, measured on the way."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from bench import costs, redis_memory
@@ -10,6 +11,7 @@ from bench.report import Line, Report, progress
 from bench.services.rankcast import Rankcast, rankcast
 
 STOPS = (100_000, 1_000_000, 10_000_000)
+FULL_RATE = 100_000  # results a second. Batches are then larger and caches warmer, so each result costs less.
 
 
 @scenario
@@ -50,6 +52,7 @@ async def scale(
 
 async def _speed(service: Rankcast, load: costs.Load) -> dict[str, float | None]:
     result = (await costs.results(service, load))["result"]
+    flat_out = (await costs.results(service, replace(load, result_rate=FULL_RATE, seconds=load.seconds / 2)))["result"]
     idle = await costs.alone(service, load)
     await service.readers.read("rank", load.rank_rate, load.seconds * costs.WARM_UP)
     meter = service.meter()
@@ -58,6 +61,8 @@ async def _speed(service: Rankcast, load: costs.Load) -> dict[str, float | None]
     return {
         "result µs, Redis": result["redis"],
         "result µs, all": sum(result.values()),
+        f"at {FULL_RATE:,}/s, Redis": flat_out["redis"],
+        f"at {FULL_RATE:,}/s, all": sum(flat_out.values()),
         "read µs, Redis": read["redis"],
         "read µs, all": sum(read.values()),
         **service.readers.latencies.summary("read"),

@@ -168,6 +168,7 @@ async def reveal(call: Call) -> Draft:
     if leaderboard.board.name not in marks.frozen or leaderboard.name in gateway.live.finals:
         raise Refusal("conflict", f"{leaderboard.name} is not frozen; freeze it first")
     caught_up = await gateway.live.reach(await gateway.log.ends(), WAIT_S, settled=True)
+    await gateway.live.refresh()  # a rebuild may just have switched generations
     if not caught_up or (rankings := gateway.live.rankings) is None:
         raise Unavailable("the rankings are behind the score log; see that `rankcast worker apply` is running")
     revealed, ranking = marks.revealed.get(leaderboard.name, frozenset()), Ranking(leaderboard)
