@@ -4,6 +4,7 @@ Where ranks are shared, the key has no time in it, so equal keys are exactly the
 Both encodings are stored formats.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -27,6 +28,8 @@ class Order(Protocol):
 
     def standing(self, key: Any) -> Standing:
         """Without its notes."""
+
+    def scores(self, keys: Iterable[Any]) -> list[int]: ...
 
 
 class ByteOrder:
@@ -59,6 +62,10 @@ class ByteOrder:
             packed >>= 64
         return Standing(self._sign * (packed - MIDDLE), reached, tuple(reversed(breakers)))
 
+    def scores(self, keys: Iterable[bytes]) -> list[int]:
+        sign = self._sign
+        return [sign * (int.from_bytes(key[:8]) - MIDDLE) for key in keys]
+
 
 class NumberOrder:
     """Score and time in one integer, for leaderboards on which a double holds that exactly."""
@@ -78,6 +85,10 @@ class NumberOrder:
     def standing(self, key: int) -> Standing:
         score, tick = divmod(key, self.span)
         return Standing(self._sign * score, self._before_first + tick if tick else THE_START)
+
+    def scores(self, keys: Iterable[int]) -> list[int]:
+        sign, span = self._sign, self.span
+        return [sign * (key // span) for key in keys]
 
 
 byte_order = lru_cache(maxsize=4096)(ByteOrder)

@@ -1,5 +1,6 @@
 """What views look like: the same bytes answer a GET and go into an update."""
 
+from itertools import compress
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -57,26 +58,29 @@ def number(units: int, decimals: int) -> int | Raw:
 
 
 def rows_of(board: Board, page: Page) -> list[Row]:
-    rows = []
-    standing_of, decimals, skip, broken = (
-        page.order.standing,
-        board.decimals,
-        1 if board.teams_of else 0,
-        board.breakers,
-    )
-    for rank, (key, player, profile, notes) in zip(page.ranks, page.entries, strict=True):
-        player_id, standing = player[skip:].decode(), standing_of(key)
-        row = Row(rank, player_id, player_id, number(standing.score, decimals) if decimals else standing.score)
-        rows.append(row)
-        if broken:
-            row.tie_breakers = standing.breakers
-        if profile:
-            known = decode_profile(profile)
-            row.name, row.country, row.avatar = known.name or player_id, known.country or UNSET, known.avatar or UNSET
-            if known.metadata:
-                row.metadata = Raw(known.metadata)
-        if notes:
-            noted = decode_notes(notes)
+    """Works by column, since most of the cost of a view is here and most columns are empty."""
+    if not page.entries:
+        return []
+    keys, players, profiles, notes = zip(*page.entries, strict=True)
+    ids = [player[1:].decode() for player in players] if board.teams_of else list(map(bytes.decode, players))
+    scores: list[Any] = page.order.scores(keys)
+    if board.decimals:
+        scores = [number(score, board.decimals) for score in scores]
+    rows = list(map(Row, page.ranks, ids, ids, scores))
+    if board.breakers:
+        for row, key in zip(rows, keys, strict=True):
+            row.tie_breakers = page.order.standing(key).breakers
+    for row, known in zip(compress(rows, profiles), map(decode_profile, filter(None, profiles)), strict=True):
+        if known.name:
+            row.name = known.name
+        if known.country:
+            row.country = known.country
+        if known.avatar:
+            row.avatar = known.avatar
+        if known.metadata:
+            row.metadata = Raw(known.metadata)
+    if any(notes):
+        for row, noted in zip(compress(rows, notes), map(decode_notes, filter(None, notes)), strict=True):
             row.group, row.team_id = noted.group[1] if noted.group else UNSET, noted.team[1] if noted.team else UNSET
     return rows
 

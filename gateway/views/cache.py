@@ -1,6 +1,7 @@
 """Views for single requests: from memory while nothing has changed, and otherwise read in shared batches."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from itertools import islice
 
@@ -12,6 +13,10 @@ from gateway.views.reader import Reader, Reading, Stamp
 MAX_BYTES = 4 << 20  # in each of two halves: the newer fills while the older is still read
 ENTRY_BYTES = 600  # what an entry takes beyond its body
 BATCH_VIEWS = 200
+# A call to Redis costs as much as three views do. So for BUSY_S after requests have had to share one, each waits
+# GATHER_S for company. A gateway that is asked one thing at a time never waits.
+GATHER_S = 0.001
+BUSY_S = 0.05
 
 Answer = Callable[[Reading | Exception], None]
 
@@ -22,6 +27,7 @@ class ViewCache:
         self._newer: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
         self._older: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
         self._bytes = 0
+        self._busy_until = 0.0
         self._waiting: dict[tuple[Selector, Sight, bool], dict[View, list[Answer]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -52,6 +58,10 @@ class ViewCache:
         selector, sight, large = queue
         waiting = self._waiting[queue]
         while waiting:
+            if time.monotonic() < self._busy_until and len(waiting) < BATCH_VIEWS:
+                await asyncio.sleep(GATHER_S)
+            if len(waiting) > 1:
+                self._busy_until = time.monotonic() + BUSY_S
             views = list(islice(waiting, 4 if large else BATCH_VIEWS))
             answers = [waiting.pop(view) for view in views]
             outcomes: list[Reading | Exception]

@@ -61,14 +61,12 @@ while at <= #ARGV do
       local first, last = math.max(0, place - ARGV[i + 3]), math.min(size, place + ARGV[i + 4]) - 1
       local members, players, above = {}, {}, first
       if first <= last then
-        -- Whole numbers are written out here because Redis is slow to do it for a Lua number.
-        local from, to = string.format('%d', first), string.format('%d', last)
         if width == 0 then
-          members = call('ZRANGE', ranking, from, to, 'WITHSCORES')
+          members = call('ZRANGE', ranking, first, last, 'WITHSCORES')
           if profiles or notes then for j = 1, #members / 2 do players[j] = members[2 * j - 1] end end
           if ties == 'shared' then above = call('ZCOUNT', ranking, '-inf', '(' .. members[2]) end
         else
-          members = call('ZRANGE', ranking, from, to)
+          members = call('ZRANGE', ranking, first, last)
           if profiles or notes then for j = 1, #members do players[j] = members[j]:sub(width + 1) end end
           if ties ~= 'earliest' then
             local counted = ties == 'dense' and leaderboard .. 'd' .. split or ranking
