@@ -5,7 +5,7 @@ A worker that is down, or is working off a backlog, is no reason. The log is the
 
 from collections import deque
 
-SHED_AFTER_S = 10.0  # of lag: a shorter burst is absorbed by the log
+SHED_AFTER_S = 5.0  # of lag: a shorter burst is absorbed by the log
 WINDOW = 4  # observations, half a second apart
 
 

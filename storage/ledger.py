@@ -54,10 +54,9 @@ class Ledger:
             last = rows[-1][0]
             yield [row[0] for row in rows]
 
-    async def doubts(
-        self, partition: int, after: tuple[int, str], stop: int, limit: int
-    ) -> list[tuple[int, str, bool]]:
-        return await self._fetch("doubts", partition, *after, stop, limit)
+    async def doubts(self, ranges: list[tuple[int, int, str, int]], limit: int) -> list[tuple[int, int, str, bool]]:
+        """The first few of each range: a partition, the seq and player to start after, and the seq to stop before."""
+        return await self._fetch("doubts", *zip(*ranges, strict=True), limit)
 
     async def periods(self) -> list[Period]:
         return [Period(*row) for row in await self._fetch("periods")]

@@ -134,12 +134,13 @@ class Applier:
         self, partitions: Collection[int], before: Tally, after: Tally, writes: Batch, changed: State
     ) -> None:
         changed |= write_tally(writes, self.shard, before, after)
+        fence = token()
         for partition in partitions:
             settled = int(changed.get(f"{fields.SETTLED}{partition}") or self.state[f"{fields.SETTLED}{partition}"])
             freezes = fields.encode_freezes(self.partitions[partition].marks, settled)
             if freezes != self.state[f"{fields.FREEZES}{partition}"]:
                 changed[f"{fields.FREEZES}{partition}"] = freezes
-            changed[f"{fields.FENCE}{partition}"] = token()
+            changed[f"{fields.FENCE}{partition}"] = fence
         writes.add_all("HSET", self.shard.state_key, pairs(changed))
         writes.add("NOTIFY", CHANNEL, encode_notice(Notice(self.generation.layout.id, self.shard.index, changed)))
         await self.shard.run(WRITE, writes, self._expected(partitions))

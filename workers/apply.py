@@ -60,7 +60,7 @@ class LaneWorker:
 
     async def _consume(self) -> None:
         async with self._stores.log.reader(f"apply-{self._lane.name}") as reader:
-            backlog = Backlog(reader, BATCH_BYTES, BATCH_INTERVAL_S, self._lane.delay)
+            backlog = Backlog(reader, BATCH_BYTES, BATCH_INTERVAL_S, self._lane.delay, eager=True)
             idle = 0
             while True:
                 try:

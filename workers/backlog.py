@@ -15,8 +15,14 @@ WAIT_S = 0.25  # for a message; a worker looks at its partitions again this ofte
 class Backlog:
     """Messages that have been read and not yet committed. With a delay, each waits here until it is due."""
 
-    def __init__(self, reader: LogReader, batch_bytes: int, interval_s: float = 0, delay_s: float = 0) -> None:
-        """A commit costs as much as a hundred results do, so batches that are not full start `interval_s` apart."""
+    def __init__(
+        self, reader: LogReader, batch_bytes: int, interval_s: float = 0, delay_s: float = 0, eager: bool = False
+    ) -> None:
+        """A commit costs as much as a hundred results do, so batches that are not full start `interval_s` apart.
+
+        If `eager`, they do so only while messages queue up, and one caller who waits for each result is never held.
+        """
+        self._eager = eager
         self.reader = reader
         self._batch_bytes = batch_bytes
         self._interval_s = interval_s
@@ -45,7 +51,8 @@ class Backlog:
             for queue in due:
                 batch.append(queue.popleft())
                 room -= len(batch[-1].data)
-        self._not_before = time.monotonic() + self._interval_s if batch and room > 0 else 0
+        busy = len(batch) > (len({delivery.partition for delivery in batch}) if self._eager else 0)
+        self._not_before = time.monotonic() + self._interval_s if busy and room > 0 else 0
         return batch
 
     def _due_in_s(self, delivery: Delivery) -> float:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from boards.records import INDEX_BITS, Entry, decode_message
 from boards.refold import History, refold_as_shown
 from boards.tally import Tally
+from pubsub.log import Positions
 from storage import state as fields
 from storage.ledger import Ledger
-from storage.postgres import SNAPSHOT, Postgres
-from storage.shard import Batch
+from storage.postgres import Postgres
+from storage.shard import READ, Batch
 from workers.applier import Applier, hit
 
 PAGE = 500  # doubts at a time, so that a large correction leaves room for live results
@@ -33,21 +34,19 @@ async def find_doubts(applier: Applier, postgres: Postgres) -> tuple[dict[int, D
         tails = {partition: progress.tail_start for partition, progress in applier.partitions.items()}
     positions, settled = fields.by_partition([state], fields.POSITION), fields.by_partition([state], fields.SETTLED)
     unsettled = [partition for partition in tails if settled[partition] < positions[partition]]
-    found: dict[int, Doubts] = {}
     if not unsettled:
-        return found, {}
-    async with postgres.transaction(SNAPSHOT) as connection:
+        return {}, {}
+    async with postgres.connection() as connection:
         ledger = Ledger(connection)
-        horizons = {
-            each: min(position, positions.get(each, 0)) for each, position in (await ledger.positions()).items()
+        recorded = await ledger.positions()  # read first: what lies before these positions is then complete
+        horizons = {each: min(position, positions.get(each, 0)) for each, position in recorded.items()}
+        cursors = {
+            each: bytes.fromhex(state.get(f"{fields.CURSOR}{each}", "")) or hit(settled[each] << INDEX_BITS, "")
+            for each in unsettled
+            if horizons.get(each, 0) > settled[each]
         }
-        for partition in unsettled:
-            if horizons.get(partition, 0) > settled[partition]:
-                cursor = bytes.fromhex(state.get(f"{fields.CURSOR}{partition}", ""))
-                after = cursor or hit(settled[partition] << INDEX_BITS, "")
-                doubts = await _next_doubts(applier, ledger, partition, after, horizons[partition])
-                if not doubts.players or doubts.horizon >= tails[partition]:
-                    found[partition] = doubts
+        found = await _next_doubts(applier, ledger, cursors, horizons) if cursors else {}
+        found = {each: doubts for each, doubts in found.items() if not doubts.players or doubts.horizon >= tails[each]}
         players = {player for doubts in found.values() for player in doubts.players}
         return found, await ledger.histories(players, horizons) if players else {}
 
@@ -80,16 +79,25 @@ async def settle(applier: Applier, found: dict[int, Doubts], histories: dict[str
             await applier.commit(partitions, before, after, writes, changed)
 
 
-async def _next_doubts(applier: Applier, ledger: Ledger, partition: int, after: bytes, horizon: int) -> Doubts:
-    stop = horizon << INDEX_BITS
-    rows = await ledger.doubts(partition, (int.from_bytes(after[:8]), after[8:].decode()), stop, PAGE)
-    listed = {hit(seq, player_id): repeat for seq, player_id, repeat in rows}
-    key = applier.shard.hits_key(partition)
-    hits = await applier.shard.ask({}, "ZRANGE", key, "-", b"(" + hit(stop, ""), "BYLEX", "LIMIT", 0, PAGE)
-    last = min((page[-1] for page in (list(listed), hits) if len(page) == PAGE), default=b"")
-    agreed = {each for each in hits if listed.get(each)}
-    players = {each[8:].decode() for each in {*listed, *hits} - agreed if not last or each <= last}
-    return Doubts(players, horizon, last)
+async def _next_doubts(
+    applier: Applier, ledger: Ledger, cursors: dict[int, bytes], horizons: Positions
+) -> dict[int, Doubts]:
+    """One query and one script for all partitions, since nearly always there is nothing."""
+    ranges = [
+        (each, int.from_bytes(at[:8]), at[8:].decode(), horizons[each] << INDEX_BITS) for each, at in cursors.items()
+    ]
+    listed: dict[int, dict[bytes, bool]] = {partition: {} for partition in cursors}
+    for partition, seq, player_id, repeat in await ledger.doubts(ranges, PAGE):
+        listed[partition][hit(seq, player_id)] = repeat
+    reads, found = Batch(), {}
+    for partition, *_, stop in ranges:
+        reads.add("ZRANGE", applier.shard.hits_key(partition), "-", b"(" + hit(stop, ""), "BYLEX", "LIMIT", 0, PAGE)
+    for (partition, doubts), hits in zip(listed.items(), await applier.shard.run(READ, reads, {}), strict=True):
+        last = min((max(page) for page in (doubts, hits) if len(page) == PAGE), default=b"")
+        agreed = {each for each in hits if doubts.get(each)}
+        players = {each[8:].decode() for each in {*doubts, *hits} - agreed if not last or each <= last}
+        found[partition] = Doubts(players, horizons[partition], last)
+    return found
 
 
 def _add_tail(applier: Applier, partition: int, doubts: Doubts, histories: dict[str, History]) -> None:

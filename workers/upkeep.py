@@ -34,7 +34,8 @@ class Upkeep:
         self._appender = Appender(stores.log)
         self._seasons = Seasons(stores)
         self._housekeeping_at = 0.0
-        self._ends: Positions | None = None  # the log's, at the last housekeeping
+        self._starts: Positions = {}  # the log's, at the last housekeeping
+        self._ends: Positions | None = None
 
     async def run(self) -> NoReturn:
         await Patience("upkeep").for_ever(self._round, INTERVAL_S)
@@ -52,9 +53,10 @@ class Upkeep:
             periods, positions = await ledger.periods(), await ledger.positions()
             await self._seasons.follow(ledger, positions)
             await self._seasons.finalize(ledger, periods)
-            starts = await self._stores.log.starts()
+            housekeeping = time.monotonic() >= self._housekeeping_at
+            starts = self._starts = await self._stores.log.starts() if housekeeping else self._starts
             lanes = [await self._sound_lane(ledger, lane, starts) for lane in self._lanes]
-            if time.monotonic() >= self._housekeeping_at:
+            if housekeeping:
                 if self._ends is None:
                     await sweep(self._stores.redis, self._lanes)
                 elif reached(positions, self._ends):

@@ -1,5 +1,6 @@
 """Views over HTTP, and the list of boards."""
 
+from collections import defaultdict
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, get_type_hints
@@ -23,6 +24,7 @@ from gateway.push.sse import EventStream
 from gateway.views.bodies import Number, Status
 from gateway.views.paths import PREFIX, Selector, View
 from gateway.views.reader import Reading
+from gateway.views.tracker import Tracker
 
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 VIEW_HEADERS = [
@@ -99,7 +101,11 @@ async def list_boards(call: Call) -> Answer:
     caller = call.gateway.keys.from_token(token) if token else call.caller
     # A game server needs the rules of a private board too, but not what has happened on it.
     boards = [board for board in call.gateway.boards.values() if caller.may_read(board) or caller.role == "report"]
-    return json_answer([_describe(call.gateway, board, caller) for board in boards])
+    stored: defaultdict[tuple[Tracker, str], list[str]] = defaultdict(list)
+    for tracker in call.gateway.trackers.values():
+        for name in tracker.leaderboards():
+            stored[tracker, name.partition(":")[0]].append(name)
+    return json_answer([_describe(call.gateway, board, caller, stored) for board in boards])
 
 
 @lru_cache(maxsize=256)
@@ -107,15 +113,15 @@ def _in_url(leaderboard: str) -> bytes:
     return quote(leaderboard, ":").encode()
 
 
-def _describe(gateway: Gateway, board: Board, caller: Caller) -> object:
+def _describe(gateway: Gateway, board: Board, caller: Caller, stored: dict[tuple[Tracker, str], list[str]]) -> object:
     readable = caller.may_read(board)
     sight = caller.sight(board) if readable else "audience"
     current = [gateway.reader.outlook(Selector(board, index), sight) for index in range(len(board.windows))]
     tracker = current[0].tracker
     if tracker.rankings is None:
         raise Unavailable(str(tracker.problem))
-    names = tracker.leaderboards() if readable else ()
-    leaderboards = [found for name in names if (found := find_leaderboard({board.name: board}, name))]
+    names = stored[tracker, board.name] if readable else []
+    leaderboards = [found for name in names if (found := find_leaderboard(gateway.boards, name))]
     leaderboards.sort(key=lambda each: (each.bounds or (0, 0), each.period), reverse=True)
     statuses = [gateway.reader.outlook(Selector(board, 0, each), sight).status for each in leaderboards]
     return BoardDescription(

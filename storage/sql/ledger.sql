@@ -40,8 +40,12 @@ UNION (SELECT DISTINCT player_id FROM entries WHERE player_id > $1 ORDER BY 1 LI
 ORDER BY 1 LIMIT $2;
 
 -- name: doubts
-SELECT seq, player_id, repeat FROM doubts
-WHERE part = $1 AND (seq, player_id) > ($2, $3) AND seq < $4 ORDER BY seq, player_id LIMIT $5;
+SELECT wanted.part, found.*
+FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::bigint[]) AS wanted (part, seq, player_id, stop), LATERAL (
+    SELECT seq, player_id, repeat FROM doubts
+    WHERE part = wanted.part AND (seq, player_id) > (wanted.seq, wanted.player_id COLLATE "C") AND seq < stop
+    ORDER BY seq, player_id LIMIT $5
+) AS found;
 
 -- name: estimate_rows
 -- The first is as old as the last ANALYZE, and a crash resets the second.
