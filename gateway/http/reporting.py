@@ -15,7 +15,7 @@ from boards.reports import ProfileUpdate, parse_report
 from gateway.core import WAIT_S
 from gateway.http.call import Call
 from gateway.http.responses import Answer, json_answer
-from gateway.http.trail import Entry, entry_of
+from gateway.http.trail_bodies import Entry, entry_of
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
 

@@ -10,6 +10,16 @@ from gateway.access import Role
 from gateway.http import health, operating, reading, reporting, trail
 from gateway.http.call import Call
 from gateway.http.operating import Changed, Draft
+from gateway.http.trail_bodies import (
+    Banned,
+    Change,
+    Entry,
+    ListedAdjustment,
+    MatchTrail,
+    PlayerTrail,
+    RecentMatch,
+    SetAside,
+)
 from gateway.views.bodies import PlayerView, Row, Summary
 
 SPLITS = ("country", "group", "team_id", "token")
@@ -80,15 +90,15 @@ ROUTES = [
     _change("POST", LEADERBOARD + "/close", "Make a period final", operating.set_closed),
     _change("POST", LEADERBOARD + "/reopen", "Open a closed period again", operating.set_closed),
 
-    Endpoint("GET", MATCH, "admin", "A match's results and changes", trail.get_match, trail.MatchTrail),
+    Endpoint("GET", MATCH, "admin", "A match's results and changes", trail.get_match, MatchTrail),
     _listing(BOARD + "/players/{player_id}/results", "A player's results and changes", trail.get_player_results,
-             trail.PlayerTrail),
-    _listing(BOARD + "/matches", "The latest matches", trail.list_matches, list[trail.RecentMatch]),
-    _listing(BOARD + "/adjustments", "The adjustments", trail.list_adjustments, list[trail.ListedAdjustment]),
-    _listing("/v1/bans", "The banned players", trail.list_bans, list[trail.Banned]),
-    _listing("/v1/changes", "Operators' changes, newest first", trail.list_changes, list[trail.Change]),
-    _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[trail.Entry]),
-    _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[trail.SetAside]),
+             PlayerTrail),
+    _listing(BOARD + "/matches", "The latest matches", trail.list_matches, list[RecentMatch]),
+    _listing(BOARD + "/adjustments", "The adjustments", trail.list_adjustments, list[ListedAdjustment]),
+    _listing("/v1/bans", "The banned players", trail.list_bans, list[Banned]),
+    _listing("/v1/changes", "Operators' changes, newest first", trail.list_changes, list[Change]),
+    _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[Entry]),
+    _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[SetAside]),
     Endpoint("GET", "/v1/status", "admin", "Viewers and lag", health.status, health.Overview),
 
     Endpoint("GET", "/healthz", "public", "Alive", health.healthz, health.Health),

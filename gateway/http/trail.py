@@ -1,125 +1,37 @@
 """The audit trail, reviews and what was set aside, for operators."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
 
-import msgspec
-from msgspec import UNSET, Raw, UnsetType
 
 from boards.admit import reporting_board
 from boards.board import Board
 from boards.changes import ranked_id
 from boards.errors import Refusal
 from boards.periods import to_rfc3339
-from boards.records import Audit, Result
+from boards.records import Result
 from boards.refold import is_allowed
-from boards.tally import NO_PROFILE
 from boards.text import TEAM, quoted
 from gateway.http.call import Call
 from gateway.http.responses import Answer, json_answer
-from gateway.views.bodies import JsonObject, Number, number
+from gateway.http.trail_bodies import (
+    Banned,
+    Entry,
+    EntryStatus,
+    ListedAdjustment,
+    MatchStatus,
+    MatchTrail,
+    PlayerTrail,
+    RecentMatch,
+    SetAside,
+    changes_of,
+    entry_of,
+    season_of,
+)
+from gateway.views.bodies import number
 from gateway.views.paths import MAX_LIMIT
 from storage.audit import AuditTrail
-from storage.books import review_id
-
-EntryStatus = Literal["counted", "held", "rejected", "voided", "replaced"]
-MatchStatus = Literal["counted", "voided", "replaced"]
-Text = str | UnsetType
 
 MATCH_ACTIONS = ("replace", "void")
 PLAYER_ACTIONS = ("adjust", "undo adjustment", "ban", "unban", "approve", "reject")
-
-
-class Entry(msgspec.Struct):
-    board: str
-    match_id: str
-    player_id: str
-    points: Number
-    occurred_at: str
-    received_at: str
-    status: EntryStatus
-    season: Text = UNSET
-    tie_breakers: dict[str, int] | UnsetType = UNSET
-    name: Text = UNSET
-    country: Text = UNSET
-    avatar: Text = UNSET
-    metadata: JsonObject = UNSET
-    group: Text = UNSET
-    team_id: Text = UNSET
-    id: Text = UNSET  # of its review
-
-
-class Change(msgspec.Struct):
-    change: int
-    at: str
-    action: str
-    board: str | None
-    target: str | None
-    reason: str | None
-
-
-class MatchTrail(msgspec.Struct):
-    match_id: str
-    status: MatchStatus
-    results: list[Entry]
-    changes: list[Change]
-
-
-class PlayerTrail(msgspec.Struct):
-    player_id: str
-    results: list[Entry]
-    changes: list[Change]
-
-
-class RecentMatch(msgspec.Struct):
-    match_id: str
-    received_at: str
-    results: int
-    status: MatchStatus
-
-
-class ListedAdjustment(msgspec.Struct):
-    adjustment_id: str
-    player_id: str
-    points: Number
-    season: str | None
-    reason: str | None
-    undone: bool
-
-
-class Banned(msgspec.Struct):
-    player_id: str
-
-
-class SetAside(msgspec.Struct):
-    at: str
-    reason: str
-    board: str | None
-    match_id: str | None
-    player_id: str | None
-    record: Any  # an entry, or the start of a record of the public topic
-
-
-def entry_of(result: Result, status: EntryStatus) -> Entry:
-    profile = result.profile or NO_PROFILE
-    return Entry(
-        result.board,
-        result.match_id,
-        result.player_id.removeprefix(TEAM),
-        number(result.points, result.decimals),
-        to_rfc3339(result.occurred_at),
-        to_rfc3339(result.received_at),
-        status,
-        _season(result.seasons) or UNSET,
-        result.breakers or UNSET,
-        profile.name or UNSET,
-        profile.country or UNSET,
-        profile.avatar or UNSET,
-        Raw(profile.metadata) if profile.metadata else UNSET,
-        result.group or UNSET,
-        result.team_id or UNSET,
-        review_id(result) if result.held and not result.scorer else UNSET,
-    )
 
 
 async def get_match(call: Call) -> Answer:
@@ -130,7 +42,7 @@ async def get_match(call: Call) -> Answer:
     if not entries and not changes:
         raise Refusal("not_found", f"board {board.name} has no match {quoted(match_id)}")
     status = _match_status(bool(changes), any(entry.status == "counted" for entry in entries))
-    return json_answer(MatchTrail(match_id, status, entries, _changes(changes)))
+    return json_answer(MatchTrail(match_id, status, entries, changes_of(changes)))
 
 
 async def get_player_results(call: Call) -> Answer:
@@ -140,7 +52,7 @@ async def get_player_results(call: Call) -> Answer:
             ledger, board, await ledger.player_results(board.name, ranked_id(board, player_id), paging)
         )
         changes = await ledger.changes((MAX_LIMIT, 0), ranked_id(board, player_id), PLAYER_ACTIONS, board.name)
-    return json_answer(PlayerTrail(player_id, entries, _changes(changes)))
+    return json_answer(PlayerTrail(player_id, entries, changes_of(changes)))
 
 
 async def list_matches(call: Call) -> Answer:
@@ -166,7 +78,7 @@ async def list_adjustments(call: Call) -> Answer:
                 each.adjustment_id,
                 each.player_id.removeprefix(TEAM),
                 number(each.points, each.decimals),
-                _season(each.seasons),
+                season_of(each.seasons),
                 reasons.get(each.revision),
                 each.undone,
             )
@@ -183,7 +95,7 @@ async def list_bans(call: Call) -> Answer:
 
 async def list_changes(call: Call) -> Answer:
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_answer(_changes(await ledger.changes(call.paging(50))))
+        return json_answer(changes_of(await ledger.changes(call.paging(50))))
 
 
 async def list_reviews(call: Call) -> Answer:
@@ -226,22 +138,3 @@ async def _entries(ledger: AuditTrail, board: Board, results: list[Result]) -> l
 
 def _match_status(changed: bool, has_results: bool) -> MatchStatus:
     return "counted" if not changed else "replaced" if has_results else "voided"
-
-
-def _season(seasons: dict[Any, str] | None) -> str | None:
-    """The one that was named for the board's first window is stamped last."""
-    return next(reversed(seasons.values())) if seasons else None
-
-
-def _changes(lines: Iterable[Audit]) -> list[Change]:
-    return [
-        Change(
-            each.revision,
-            to_rfc3339(each.at),
-            each.action,
-            each.board,
-            each.target and each.target.removeprefix(TEAM),
-            each.reason,
-        )
-        for each in lines
-    ]

@@ -67,10 +67,18 @@ def test_the_demo_runs_from_a_git_url(user, program):
     watch_the_demo(user)
 
 
-def watch_the_demo(user):
+def test_the_readme_runs_the_demo_in_one_line(user):
+    line = re.search(r"```sh\n(.*)\n", (CHECKOUT / "README.md").read_text())[1]
+    preparation, _, last = line.rpartition(" && ")
+    program, command = last.split()
+    user.run("bash", "-c", f'cd source && PATH="{user.bin}:$PATH" && {preparation}')
+    watch_the_demo(user, user.home / "source" / program, command)
+
+
+def watch_the_demo(user, program=None, command="demo"):
     # Nothing listens there: the demo must keep to its own stores.
     env = user.env | {"RANKCAST_REDIS_URL": f"redis://127.0.0.1:{free_port()}"}
-    demo = Serving(user.home, "demo", env=env, program=user.bin / "rankcast", account=user.account)
+    demo = Serving(user.home, command, env=env, program=program or user.bin / "rankcast", account=user.account)
     with demo, httpx.Client(base_url=demo.url) as browser:
         for page in ("/", "/overlay", "/console"):
             html = browser.get(page).raise_for_status()
