@@ -1,5 +1,7 @@
 """What a player takes in Redis."""
 
+import click
+
 from bench import redis_memory
 from bench.command import log_option, scenario, size
 from bench.load.players import Players
@@ -13,11 +15,14 @@ CONTENTS = {"bare": (False, ""), "names and countries": (True, ""), "those, spli
 @scenario
 @log_option("kafka")
 @size("--players", 1_000_000, "Players on the board.", least=2000)
-async def memory(report: Report, log: str, players: int) -> None:
+@click.option("--only", default="", help='Only the rows that contain this, such as "general, bare".')
+async def memory(report: Report, log: str, players: int, only: str) -> None:
     """Bytes a player in the compact and the general layout: bare, with profiles, and with a split."""
     lines: list[Line] = []
     for layout, config in {"compact": COMPACT, "general": GENERAL}.items():
         for contents, (profiles, rules) in CONTENTS.items():
+            if only not in f"{layout}, {contents}":
+                continue
             progress(f"{layout}, {contents}")
             with rankcast(Players(named=profiles, countries=profiles), log, config + rules) as service:
                 service.rank_only()
