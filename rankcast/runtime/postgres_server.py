@@ -25,8 +25,8 @@ listen_addresses = ''
 unix_socket_directories = '.'
 timezone = 'UTC'
 # The ledger writes large batches without pause: spread the checkpoints, and keep the indexes in memory.
-shared_buffers = 512MB
-max_wal_size = 4GB
+shared_buffers = {buffers_mb}MB
+max_wal_size = 8GB
 checkpoint_timeout = 15min
 maintenance_work_mem = 256MB
 work_mem = 32MB
@@ -120,8 +120,17 @@ def _initialise(folder: Path, initdb: Path, account: Account | None, env: Mappin
     if done.returncode != 0:
         raise StartError(f"PostgreSQL could not make its files in {folder}: {done.stderr.strip()}")
     with (draft / "postgresql.conf").open("a") as file:
-        file.write(SETTINGS)
+        file.write(SETTINGS.format(buffers_mb=_buffers_mb()))
     draft.rename(folder)
+
+
+def _buffers_mb() -> int:
+    """A sixth of the memory. A ledger of millions of players needs gigabytes; a small one touches little of it."""
+    memory = psutil.virtual_memory().total
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):  # in a container
+        with suppress(OSError, ValueError):
+            memory = min(memory, int(Path(limit).read_text()))
+    return min(max(memory // 6 >> 20, 128), 8192)
 
 
 def _disown_stale_locks(folder: Path) -> None:
