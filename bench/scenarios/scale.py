@@ -46,7 +46,7 @@ async def scale(
     report.table("CPU and latency (goals: 10 µs of Redis a result, p99 under 10 ms, a read at most doubling)", speed)
     report.note("A monthly board with max_total, loaded through HTTP in matches of ten, one result a player, no names.")
     report.note("A second apply worker helps to load past a million, and is stopped for the measures.")
-    report.note("The ledger worker is stopped, the log is Kafka, which has no cap, and Redis takes no snapshots.")
+    report.note("The ledger worker is stopped, and the log is Kafka, which has no cap.")
     report.note("Redis's total includes the fingerprints of the results that were measured at earlier stops.")
 
 

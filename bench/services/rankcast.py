@@ -53,9 +53,8 @@ class Rankcast(Service):
         self.stack.wait_ready()
 
     def rank_only(self) -> None:
-        """For loading many players quickly: no ledger, and no snapshots of Redis."""
+        """For loading many players quickly: no ledger."""
         self.stack["ledger"].stop()
-        self.stack["redis"].call("CONFIG", "SET", "save", "")
 
     def role_memory(self) -> dict[str, float]:
         roles = [role for role in ROLES if role in self.processes and self.processes[role].running]

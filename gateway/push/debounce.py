@@ -3,7 +3,7 @@
 import math
 
 MAX_INTERVAL_S = 1.0  # with the round that follows it, still within the two seconds that are promised
-LOAD_FACTOR = 2  # rounds are at least this many times as far apart as they are long
+LOAD_FACTOR = 1.5  # rounds are at least this many times as far apart as they are long
 GRID_S = 0.05  # views that fall due within one step of this grid are read together
 FEW_VIEWS_S = 0.001  # for each view of a round that changed nothing
 

@@ -14,8 +14,10 @@ from rankcast.runtime.programs import find_program
 SOCKET = "redis.sock"
 
 RANKINGS_SETTINGS = """\
-# Rankings can be rebuilt from the ledger, so a snapshot only shortens a restart, and a failed one stops nothing.
-save 900 1
+# Rankings can be rebuilt from the ledger, so a snapshot only shortens a restart. One is taken only at shutdown:
+# on a large board it needs a core for seconds, and screens would wait.
+save ""
+shutdown-on-sigterm save force
 stop-writes-on-bgsave-error no
 maxmemory-policy noeviction
 lazyfree-lazy-user-del yes

@@ -13,7 +13,7 @@ def test_a_view_that_changed_waits_for_the_interval_and_a_quiet_one_does_not():
 
 def test_the_interval_grows_with_the_time_that_a_round_takes():
     waits = [next_round(0, took, 1000, 0.25)[0] for took in (0.01, 0.2, 0.4, 0.9)]
-    assert waits == pytest.approx([0.25, 0.4, 0.8, 1])
+    assert waits == pytest.approx([0.25, 0.3, 0.6, 1])
 
 
 def test_views_that_changed_at_nearly_one_time_fall_due_together():
