@@ -1,7 +1,5 @@
 """The audit trail, reviews and what was set aside, for operators."""
 
-
-
 from boards.admit import reporting_board
 from boards.board import Board
 from boards.changes import ranked_id
