@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 from rankcast.client import Match, Result
 from rankcast.runtime.process import rankcast_command
@@ -24,7 +25,10 @@ def terminal(stack, *arguments):
         return written.decode(errors="replace")
 
     env = stack.env | {"TERM": "xterm", "COLUMNS": "100", "LINES": "40"}
-    with subprocess.Popen(rankcast_command(*arguments), env=env, stdin=tty, stdout=tty, stderr=tty) as process:
+    # Tests that a shell runs in the background ignore SIGINT, and a child would inherit that.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = rankcast_command(*arguments)
+    with subprocess.Popen(command, env=env, stdin=tty, stdout=tty, stderr=tty, preexec_fn=heed_ctrl_c) as process:
         try:
             yield process, shown
         finally:
