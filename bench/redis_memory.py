@@ -13,7 +13,7 @@ SAMPLE = 5000
 
 class Usage(NamedTuple):
     total: int
-    buffers: int  # of clients, which come and go
+    buffers: int  # of clients and of Lua, which come and go, and do not depend on the players
     fingerprints: float  # estimated from a sample of keys
     resident: int
 
@@ -29,7 +29,8 @@ def usage(service: Rankcast) -> Usage:
         for key in filter(FINGERPRINTS.search, filter(None, sample)):
             batch.memory_usage(key)
         fingerprints = sum(batch.execute()) * keys / SAMPLE
-    return Usage(info["used_memory"], info["mem_clients_normal"], fingerprints, info["used_memory_rss"])
+    buffers = info["mem_clients_normal"] + info["used_memory_vm_eval"]
+    return Usage(info["used_memory"], buffers, fingerprints, info["used_memory_rss"])
 
 
 def per_player(service: Rankcast, empty: Usage) -> dict[str, float]:

@@ -15,14 +15,18 @@ from boards.periods import THE_START
 from boards.standings import Notes, Standing
 
 EXACT_IN_A_DOUBLE = 2**53
-MIDDLE = 1 << 63
-WORD = (1 << 64) - 1
+TIME_BYTES = 6
+ZERO = 8  # the first byte of an integer: this plus how many bytes follow, or minus that for a negative one
+
+# By first byte: an integer's length, and what is added to it so that its bytes sort as it does.
+_LENGTHS = [1 + abs(first - ZERO) for first in range(2 * ZERO + 1)]
+_BIASES = [first + (first < ZERO) << 8 * abs(first - ZERO) for first in range(2 * ZERO + 1)]
 
 decode_notes = msgspec.msgpack.Decoder(Notes).decode
 
 
 class Order(Protocol):
-    width: int  # of a key in bytes; 0 where the key is a number
+    compact: bool  # whether a key is a number, rather than bytes
 
     def key(self, standing: Standing) -> Any: ...
 
@@ -33,44 +37,45 @@ class Order(Protocol):
 
 
 class ByteOrder:
-    """Score, tie-breakers and time as big-endian bytes. It serves any rules."""
+    """Score, tie-breakers and time as bytes. It serves any rules, and no key is the start of another."""
+
+    compact = False
 
     def __init__(self, leaderboard: Leaderboard) -> None:
         board = leaderboard.board
         self._sign = board.sign
         self._signs = [rule.sign for rule in board.breakers]
-        self._time_bits = 48 if board.ties == "earliest" else 0
-        self._time_mask = (1 << self._time_bits) - 1
-        self.width = 8 + 8 * len(self._signs) + self._time_bits // 8
+        self._timed = board.ties == "earliest"
 
     def key(self, standing: Standing) -> bytes:
-        packed = MIDDLE + self._sign * standing.score
+        key = _packed(self._sign * standing.score)
         if self._signs:
-            for sign, value in zip(self._signs, standing.breakers, strict=True):
-                packed = packed << 64 | MIDDLE + sign * value
-        return (packed << self._time_bits | standing.reached - THE_START).to_bytes(self.width)
+            key += b"".join([_packed(sign * each) for sign, each in zip(self._signs, standing.breakers, strict=True)])
+        return key + (standing.reached - THE_START).to_bytes(TIME_BYTES) if self._timed else key
 
     def standing(self, key: bytes) -> Standing:
-        packed = int.from_bytes(key)
-        reached = (packed & self._time_mask) + THE_START
-        packed >>= self._time_bits
-        if not self._signs:
-            return Standing(self._sign * (packed - MIDDLE), reached)
-        breakers = []
-        for sign in reversed(self._signs):
-            breakers.append(sign * ((packed & WORD) - MIDDLE))
-            packed >>= 64
-        return Standing(self._sign * (packed - MIDDLE), reached, tuple(reversed(breakers)))
+        stop = _LENGTHS[key[0]]
+        standing = Standing(self._sign * (int.from_bytes(key[:stop]) - _BIASES[key[0]]))
+        for sign in self._signs:
+            start, stop = stop, stop + _LENGTHS[key[stop]]
+            standing.breakers += (sign * (int.from_bytes(key[start:stop]) - _BIASES[key[start]]),)
+        standing.reached += int.from_bytes(key[stop:])
+        return standing
 
     def scores(self, keys: Iterable[bytes]) -> list[int]:
         sign = self._sign
-        return [sign * (int.from_bytes(key[:8]) - MIDDLE) for key in keys]
+        return [sign * (int.from_bytes(key[: _LENGTHS[key[0]]]) - _BIASES[key[0]]) for key in keys]
+
+
+def _packed(value: int) -> bytes:
+    size = value.bit_length() + 7 >> 3
+    return (value + _BIASES[ZERO - size if value < 0 else ZERO + size]).to_bytes(1 + size)
 
 
 class NumberOrder:
     """Score and time in one integer, for leaderboards on which a double holds that exactly."""
 
-    width = 0
+    compact = True
 
     def __init__(self, leaderboard: Leaderboard) -> None:
         first, last = leaderboard.time_range

@@ -12,7 +12,7 @@ from boards.histogram import Histogram
 from boards.order import smallest_order
 from storage.generations import Generation
 from storage.pages import Entry, Page, Ranking, among_themselves, ranks_of
-from storage.standings import key_bucket
+from storage.standings import SEPARATOR, key_bucket
 
 Probe = tuple[int, Ranking, tuple[Any, ...]]  # shard, ranking, the five words
 Reply = list[Any]
@@ -136,10 +136,10 @@ def _page(ranking: Ranking, reply: Reply) -> Page:
 
 def _entries(ranking: Ranking, reply: Reply) -> list[Entry]:
     members, profiles, notes = reply[4], reply[5] or NOTHING, reply[6] or NOTHING
-    if width := smallest_order(ranking.leaderboard).width:
-        keys, players = [member[:width] for member in members], [member[width:] for member in members]
-        return list(zip(keys, players, profiles, notes, strict=False))
-    return list(zip(map(int, members[1::2]), members[::2], profiles, notes, strict=False))
+    if smallest_order(ranking.leaderboard).compact:
+        return list(zip(map(int, members[1::2]), members[::2], profiles, notes, strict=False))
+    parts = zip(map(bytes.rpartition, members, repeat(SEPARATOR)), profiles, notes, strict=False)
+    return [(key, player, profile, noted) for (key, _, player), profile, noted in parts]
 
 
 def _stop(page: Page) -> int:

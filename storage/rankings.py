@@ -98,8 +98,14 @@ class Rankings:
         order = []
         for ranking, indexes in share.items():
             leaderboard = ranking.leaderboard
-            key, width = shard.leaderboard_key(leaderboard.name), smallest_order(leaderboard).width
-            words += (key, ranking.split, width, leaderboard.board.ties, len(indexes))
+            keys = "numbers" if smallest_order(leaderboard).compact else "bytes"
+            words += (
+                shard.leaderboard_key(leaderboard.name),
+                ranking.split,
+                keys,
+                leaderboard.board.ties,
+                len(indexes),
+            )
             for index in indexes:
                 words += probes[index][2]
             order += indexes

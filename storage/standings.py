@@ -17,10 +17,16 @@ from storage.state import NOTED, PROFILES, RULES, VERSION, State, token
 
 # Order keys sit in many small hashes, which Redis packs tightly, rather than in one large one.
 KEY_BUCKET_BITS = 17
+SEPARATOR = b"\0"  # between a key and a player in a member; no id has one
 
 
 def key_bucket(player: bytes) -> int:
     return xxh3_64_intdigest(player) >> 64 - KEY_BUCKET_BITS
+
+
+def members_of(keys: dict[str, bytes]) -> list[bytes]:
+    """The members of a ranking whose keys are bytes."""
+    return [key + SEPARATOR + player.encode() for player, key in keys.items()]
 
 
 def ask_tally(
@@ -30,7 +36,7 @@ def ask_tally(
     asked = []
     for leaderboard, players in wanted.items():
         key = shard.leaderboard_key(leaderboard.name)
-        if smallest_order(leaderboard).width:
+        if not smallest_order(leaderboard).compact:
             first = batch.commands
             for player in map(str.encode, players):
                 batch.words += (3, b"HGET", b"%bk%x" % (key, key_bucket(player)), player)
@@ -46,11 +52,11 @@ def ask_tally(
         for (leaderboard, players), (keys, notes) in zip(wanted.items(), asked, strict=True):
             order = smallest_order(leaderboard)
             standing = order.standing
-            if order.width:
-                found = {player: standing(key) for player, key in zip(players, replies[keys], strict=True) if key}
-            else:
+            if order.compact:
                 scores = joined(replies, keys)
                 found = {player: standing(int(key)) for player, key in zip(players, scores, strict=True) if key}
+            else:
+                found = {player: standing(key) for player, key in zip(players, replies[keys], strict=True) if key}
             for player, data in zip(players, joined(replies, notes), strict=False):
                 if data and player in found:
                     found[player].notes = decode_notes(data)
@@ -111,25 +117,25 @@ def entries_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str])
 def _write_rankings(
     batch: Batch, key: bytes, leaderboard: Leaderboard, players: list[str], before: Tally, after: Tally
 ) -> None:
-    board, width = leaderboard.board, smallest_order(leaderboard).width
+    board, compact = leaderboard.board, smallest_order(leaderboard).compact
     was, now = entries_of(leaderboard, before, players), entries_of(leaderboard, after, players)
     for split in was.keys() | now.keys():
         old, new, ranking = was[split], now[split], key + b"r" + split.encode()
-        if width:
-            batch.add_all("ZREM", ranking, [place + player.encode() for player, place in old.items()])
-            words: list[Any] = [b"0"] * (2 * len(new))
-            words[1::2] = sorted([place + player.encode() for player, place in new.items()])
-        else:
+        # In order, neighbouring writes find the upper levels of the skip list in the processor's cache.
+        if compact:
             batch.add_all("ZREM", ranking, list(old.keys() - new.keys()))
-            # In order, neighbouring writes find the upper levels of the skip list in the processor's cache.
             words = [word for player in sorted(new, key=new.__getitem__) for word in (new[player], player)]
+        else:
+            batch.add_all("ZREM", ranking, sorted(members_of(old)))
+            words = [b"0"] * (2 * len(new))
+            words[1::2] = sorted(members_of(new))
         batch.add_all("ZADD", ranking, words)
         if board.ties == "dense":
             for place in {*old.values(), *new.values()}:
                 batch.add("INDEX", key + b"d" + split.encode(), place, ranking, place)
         if split and not (old and new):
             batch.add("INDEX", key + b"s", split, ranking, "")
-    if width:
+    if not compact:
         for name, place in now[""].items():
             player = name.encode()
             batch.words += (4, b"HSET", b"%bk%x" % (key, key_bucket(player)), player, place)

@@ -11,7 +11,7 @@ from aiokafka.admin import NewTopic
 from bench.load.players import Players
 from bench.services.service import Service
 from rankcast.runtime.process import Child
-from rankcast.runtime.redis_server import RANKINGS_SETTINGS
+from rankcast.runtime.redis_server import RANKINGS
 from tests.harness import Process, free_port
 from tests.harness.ports import is_listening
 from tests.harness.redis_layouts import on_socket
@@ -29,7 +29,7 @@ class Baseline(Service):
 def baseline(players: Players, log: str, script: Path) -> Iterator[Baseline]:
     with ExitStack() as cleanup:
         folder, port = cleanup.enter_context(short_folder()), free_port()
-        redis = on_socket(folder / "redis", RANKINGS_SETTINGS)
+        redis = on_socket(folder / "redis", RANKINGS)
         env = {name: value for name, value in os.environ.items() if not name.startswith("BASELINE_")}
         env["BASELINE_REDIS_URL"] = redis.url
         shared: dict[str, Process] = {}

@@ -81,7 +81,7 @@ class ViewCache:
 
     def _keep(self, view: View, sight: Sight, stamp: Stamp, reading: Reading) -> None:
         if (view, sight) not in self._newer:
-            self._bytes += ENTRY_BYTES + len(reading.body or b"") + len(view.after) + 200 * len(view.players)
+            self._bytes += ENTRY_BYTES + len(reading.body or b"") + 200 * len(view.players)
             if self._bytes > MAX_BYTES:
                 self._older, self._newer, self._bytes = self._newer, {}, 0
         self._newer[view, sight] = stamp, reading

@@ -14,6 +14,7 @@ from boards.leaderboards import Leaderboard, calendar_of, find_board, leaderboar
 from boards.periods import WINDOWS
 from boards.reports import Id
 from boards.text import is_text, quoted
+from gateway.views.cursors import Cursor, parse_cursor
 
 PREFIX = "/v1/leaderboards/"
 MAX_LIMIT = 1000
@@ -45,7 +46,7 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     size: int = 0  # `limit`, or `around`
     players: tuple[str, ...] = ()
     offset: int = 0
-    after: bytes = b""
+    after: Cursor | None = None
 
     @property
     def rows(self) -> int:
@@ -57,7 +58,7 @@ class _Query(msgspec.Struct, frozen=True):
     limit: int
     offset: int
     around: int
-    after: bytes
+    after: str
     players: tuple[str, ...]
     token: str | None
 
@@ -83,7 +84,8 @@ class Paths:
                 raise _invalid(f"{query.split[0]}: board {board.name} does not have it in split_by")
             split = "=".join(query.split)
         if kind == "top":
-            return View(kind, selector, split, query.limit, (), query.offset, query.after), query.token
+            after = parse_cursor(board, query.after) if query.after else None
+            return View(kind, selector, split, query.limit, (), query.offset, after), query.token
         if kind == "player":
             player_id = ranked_id(board, _player_id(decoded(rest[8:])))
             return View(kind, selector, split, query.around, (player_id,)), query.token
@@ -141,16 +143,12 @@ def _query(text: str) -> _Query:
     ]
     if len(splits) > 1 or (splits and not is_text(splits[0][1])):
         raise _invalid("give one of country, group and team_id, of up to 128 bytes")
-    try:
-        after = bytes.fromhex(values.get("after", ""))
-    except ValueError:
-        raise _invalid("after must be as the Link header gave it") from None
     return _Query(
         splits[0] if splits else None,
         whole_number("limit", values.get("limit", "10"), 1, MAX_LIMIT),
         whole_number("offset", values.get("offset", "0"), 0, MAX_OFFSET),
         whole_number("around", values.get("around", "5"), 0, MAX_AROUND),
-        after,
+        values.get("after", ""),
         tuple(value for name, value in fields if name == "player"),
         values.get("token"),
     )

@@ -10,11 +10,12 @@ import msgspec
 from boards.errors import Refusal, Unavailable
 from boards.histogram import Histogram
 from boards.leaderboards import Leaderboard
-from boards.order import byte_order, smallest_order
+from boards.order import smallest_order
 from boards.periods import now_ms
 from boards.text import quoted
 from gateway.access import Sight
 from gateway.views.bodies import Status, player_view, rows_of, split_values, summary, to_json
+from gateway.views.cursors import cursor_text
 from gateway.views.paths import Selector, View
 from gateway.views.tracker import Tracker
 from storage import plans
@@ -117,7 +118,7 @@ class Reader:
                 body = to_json(summary(leaderboard, page.players, outlook.status, count))
             else:
                 body = to_json(rows_of(leaderboard.board, page))
-                next_page = _next_page(leaderboard, page) if len(page.entries) == view.size > 0 else ""
+                next_page = _next_page(page) if len(page.entries) == view.size > 0 else ""
             readings.append(Reading(body, leaderboard.name, outlook.status, next_page))
         return readings
 
@@ -161,14 +162,12 @@ def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: H
     if view.kind == "friends":
         return plans.friends(generation, ranking, view.players)
     if view.after:
-        portable = byte_order(leaderboard)
-        key = smallest_order(leaderboard).key(portable.standing(view.after[: portable.width]))
-        return plans.following(generation, ranking, key, view.after[portable.width :], view.size)
+        key = smallest_order(leaderboard).key(view.after.standing)
+        return plans.following(generation, ranking, key, view.after.player, view.size)
     return plans.top(generation, ranking, view.offset, view.size)
 
 
-def _next_page(leaderboard: Leaderboard, page: Page) -> str:
+def _next_page(page: Page) -> str:
     """Redis continues after the last entry, wherever that is by then. Finals never move, so the offset serves."""
     key, player, *_ = page.entries[-1]
-    after = byte_order(leaderboard).key(page.order.standing(key)) + player
-    return f"offset={page.start + len(page.entries)}&after={after.hex()}"
+    return f"offset={page.start + len(page.entries)}&after={cursor_text(page.order.standing(key), player)}"

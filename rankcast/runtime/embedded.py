@@ -13,7 +13,7 @@ from boards.errors import ConfigError
 from rankcast.runtime.local import FORMAT_FILE, local_environment, prepare_folder, read_addresses, write_addresses
 from rankcast.runtime.postgres_server import postgres_server, postgres_url
 from rankcast.runtime.process import StartError
-from rankcast.runtime.redis_server import RANKINGS_SETTINGS, SOCKET, STREAM_SETTINGS, redis_server
+from rankcast.runtime.redis_server import RANKINGS, SCORE_LOG, SOCKET, redis_server
 from rankcast.runtime.supervisor import Supervisor
 
 REDIS, STREAM, POSTGRES = "RANKCAST_REDIS_URL", "RANKCAST_STREAM_URL", "RANKCAST_POSTGRES_URL"
@@ -70,12 +70,12 @@ def embedded_servers(folder: Path, supervisor: Supervisor) -> Iterator[dict[str,
     with ExitStack() as stack:
         short = stack.enter_context(_short_path(folder))
         children, urls = [], {}
-        for variable, name, part, settings in (
-            (REDIS, "Redis", "redis", RANKINGS_SETTINGS),
-            (STREAM, "The score log's Redis", "stream", STREAM_SETTINGS),
+        for variable, name, part, tuning in (
+            (REDIS, "Redis", "redis", RANKINGS),
+            (STREAM, "The score log's Redis", "stream", SCORE_LOG),
         ):
             if variable in missing_stores():
-                children.append(redis_server(name, folder / part, settings, short / part / SOCKET, env))
+                children.append(redis_server(name, folder / part, tuning, short / part / SOCKET, env))
                 urls[variable] = f"unix://{short / part / SOCKET}"
         if POSTGRES in missing_stores():
             children.append(stack.enter_context(postgres_server(folder / "postgres", env)))

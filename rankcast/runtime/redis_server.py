@@ -1,7 +1,9 @@
 """An embedded Redis: for the rankings, or for the score log."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import redis
 from redis.backoff import NoBackoff
@@ -13,7 +15,14 @@ from rankcast.runtime.programs import find_program
 
 SOCKET = "redis.sock"
 
-RANKINGS_SETTINGS = """\
+
+class Tuning(NamedTuple):
+    settings: str
+    env: Mapping[str, str] = {}
+
+
+RANKINGS = Tuning(
+    """\
 # Rankings can be rebuilt from the ledger, so a snapshot only shortens a restart. One is taken only at shutdown:
 # on a large board it needs a core for seconds, and screens would wait.
 save ""
@@ -22,9 +31,16 @@ stop-writes-on-bgsave-error no
 maxmemory-policy noeviction
 lazyfree-lazy-user-del yes
 loglevel warning
-"""
+# Huge pages hurt only a server that forks.
+disable-thp no
+""",
+    # A large sorted set is walked all over the memory, and with huge pages few steps wait for an address to be
+    # translated. Redis's own jemalloc reads the first name, and a system's the second.
+    dict.fromkeys(("JE_MALLOC_CONF", "MALLOC_CONF"), "thp:always" if sys.platform == "linux" else ""),
+)
 
-STREAM_SETTINGS = """\
+SCORE_LOG = Tuning(
+    """\
 # A report is on disk before it is answered. When the log is full, reports get 503.
 appendonly yes
 appendfsync always
@@ -33,24 +49,25 @@ maxmemory 1gb
 maxmemory-policy noeviction
 loglevel warning
 """
+)
 
 
 def redis_program() -> Path:
     return find_program("redis-server", range(7, 100), "redis-server >=8")
 
 
-def redis_server(name: str, folder: Path, settings: str, socket: Path, env: Mapping[str, str]) -> Child:
+def redis_server(name: str, folder: Path, tuning: Tuning, socket: Path, env: Mapping[str, str]) -> Child:
     """A server with its files in `folder`. The settings are written once, so that an operator can edit them.
 
     `socket` is the path by which clients reach the socket in that folder.
     """
     folder.mkdir(mode=0o700, exist_ok=True)
     if not (folder / "redis.conf").exists():
-        write_private(folder / "redis.conf", settings)
+        write_private(folder / "redis.conf", tuning.settings)
     return Child(
         name,
         [redis_program(), "redis.conf", "--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600"],
-        env=env,
+        env={**tuning.env, **env},
         cwd=folder,
         log=folder.with_suffix(".log"),
         grace_s=120,  # it writes a snapshot as it stops

@@ -1,7 +1,7 @@
 -- Reads stretches of rankings on one shard. Returns the shard's clock and a reply for each probe, or nothing if the
 -- shard's epoch is not the one expected.
 -- KEYS[1]: the shard's state. ARGV[1]: the epoch. ARGV[2]: the key of the profiles. Then, for each ranking: the
--- leaderboard's key, the split, the width of an order key (0 for a number), the rule for ties and a count of probes.
+-- leaderboard's key, the split, what its order keys are (numbers or bytes), the rule for ties and a count of probes.
 -- A probe is five words: how to find a place, two arguments for that, and how many entries to take before it and from it.
 --   at INDEX -         that index
 --   key KEY PLAYER     where that entry is, or would be
@@ -23,8 +23,8 @@ local function precedes(a, b)
   return #a < #b
 end
 
-local function place_of_key(ranking, width, key, player)
-  if width > 0 then return call('ZLEXCOUNT', ranking, '-', '(' .. key .. player) end
+local function place_of_key(ranking, numbers, key, player)
+  if not numbers then return call('ZLEXCOUNT', ranking, '-', '(' .. key .. '\0' .. player) end
   local low = call('ZCOUNT', ranking, '-inf', '(' .. key)
   local high = low + call('ZCOUNT', ranking, key, key)
   while low < high do
@@ -34,24 +34,24 @@ local function place_of_key(ranking, width, key, player)
   return low
 end
 
-local function place_of_player(leaderboard, ranking, width, bucket, player)
-  if width == 0 then return call('ZRANK', ranking, player) end
+local function place_of_player(leaderboard, ranking, numbers, bucket, player)
+  if numbers then return call('ZRANK', ranking, player) end
   local key = call('HGET', leaderboard .. 'k' .. bucket, player)
-  return key and call('ZRANK', ranking, key .. player)
+  return key and call('ZRANK', ranking, key .. '\0' .. player)
 end
 
 local replies, count, at = {known[2] or '0'}, 1, 3
 while at <= #ARGV do
-  local leaderboard, split, width, ties = ARGV[at], ARGV[at + 1], tonumber(ARGV[at + 2]), ARGV[at + 3]
+  local leaderboard, split, numbers, ties = ARGV[at], ARGV[at + 1], ARGV[at + 2] == 'numbers', ARGV[at + 3]
   local ranking, notes, stop = leaderboard .. 'r' .. split, leaderboard .. 'n', at + 4 + 5 * ARGV[at + 4]
   local size = call('ZCARD', ranking)
   notes = call('EXISTS', notes) == 1 and notes
   for i = at + 5, stop, 5 do
     local how, place = ARGV[i], nil
     if how == 'of' then
-      place = place_of_player(leaderboard, ranking, width, ARGV[i + 1], ARGV[i + 2])
+      place = place_of_player(leaderboard, ranking, numbers, ARGV[i + 1], ARGV[i + 2])
     elseif how == 'key' then
-      place = place_of_key(ranking, width, ARGV[i + 1], ARGV[i + 2])
+      place = place_of_key(ranking, numbers, ARGV[i + 1], ARGV[i + 2])
     else
       place = tonumber(ARGV[i + 1])
     end
@@ -61,16 +61,16 @@ while at <= #ARGV do
       local first, last = math.max(0, place - ARGV[i + 3]), math.min(size, place + ARGV[i + 4]) - 1
       local members, players, above = {}, {}, first
       if first <= last then
-        if width == 0 then
+        if numbers then
           members = call('ZRANGE', ranking, first, last, 'WITHSCORES')
           if profiles or notes then for j = 1, #members / 2 do players[j] = members[2 * j - 1] end end
           if ties == 'shared' then above = call('ZCOUNT', ranking, '-inf', '(' .. members[2]) end
         else
           members = call('ZRANGE', ranking, first, last)
-          if profiles or notes then for j = 1, #members do players[j] = members[j]:sub(width + 1) end end
+          if profiles or notes then for j = 1, #members do players[j] = members[j]:match('.*%z(.*)') end end
           if ties ~= 'earliest' then
             local counted = ties == 'dense' and leaderboard .. 'd' .. split or ranking
-            above = call('ZLEXCOUNT', counted, '-', '(' .. members[1]:sub(1, width))
+            above = call('ZLEXCOUNT', counted, '-', '(' .. members[1]:match('(.*)%z'))
           end
         end
       end

@@ -4,7 +4,7 @@ import redis
 
 from rankcast.runtime.embedded import server_environment
 from rankcast.runtime.process import Child
-from rankcast.runtime.redis_server import RANKINGS_SETTINGS, SOCKET, answers, redis_program, redis_server
+from rankcast.runtime.redis_server import RANKINGS, SOCKET, answers, redis_program, redis_server
 from tests.harness.ports import HOST, free_port
 from tests.harness.process import Process, start_together
 from tests.harness.waiting import eventually
@@ -32,9 +32,9 @@ class RedisProcess(Process):
             return client.info(section)
 
 
-def on_socket(folder, settings):
+def on_socket(folder, tuning):
     """The embedded server, as `serve` runs it."""
-    child = redis_server(folder.name, folder, settings, folder / SOCKET, server_environment())
+    child = redis_server(folder.name, folder, tuning, folder / SOCKET, server_environment())
     return RedisProcess(child, f"unix://{folder / SOCKET}")
 
 
@@ -49,7 +49,7 @@ def on_port(folder, settings, *flags):
 
 
 def single(folder, processes):
-    processes["redis"] = on_socket(folder / "redis", RANKINGS_SETTINGS)
+    processes["redis"] = on_socket(folder / "redis", RANKINGS)
     return processes["redis"].start().url
 
 
@@ -112,7 +112,7 @@ LAYOUTS = {
 
 
 def _replicable(folder, settings=""):
-    return on_port(folder, f"{RANKINGS_SETTINGS}repl-diskless-sync-delay 0\nrepl-ping-replica-period 1\n{settings}")
+    return on_port(folder, f"{RANKINGS.settings}repl-diskless-sync-delay 0\nrepl-ping-replica-period 1\n{settings}")
 
 
 def _await_link(replica):

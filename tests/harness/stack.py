@@ -9,7 +9,7 @@ from typing import ClassVar
 import httpx
 
 from rankcast.runtime.process import Child, rankcast_command
-from rankcast.runtime.redis_server import STREAM_SETTINGS
+from rankcast.runtime.redis_server import SCORE_LOG
 from tests.harness.ports import HOST, free_port, is_listening
 from tests.harness.process import START_TIMEOUT_S, Process, start_together
 from tests.harness.redis_layouts import LAYOUTS, on_socket
@@ -179,7 +179,7 @@ class Stack:
             log = self.processes["kafka"] = shared_kafka()
             self.env |= {"RANKCAST_KAFKA": log.address, "RANKCAST_KAFKA_PREFIX": self.name}
         else:
-            log = self.processes["stream"] = on_socket(self.folder / "stream", STREAM_SETTINGS)
+            log = self.processes["stream"] = on_socket(self.folder / "stream", SCORE_LOG)
             self.env["RANKCAST_STREAM_URL"] = log.url
         log.start(wait=False)
         postgres = self.processes["postgres"] = shared_postgres().start()

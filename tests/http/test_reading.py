@@ -92,10 +92,11 @@ def test_following_the_next_links_gives_each_player_once(stack):
     assert [row["rank"] for row in seen] == list(range(1, 31))
 
 
-@pytest.mark.parametrize("after", ["00", "ff", "ff" * 8, "ff" * 30, "00" * 31, "ff" * 2000], ids=len)
-@pytest.mark.parametrize("leaderboard", ["cup:table", "2024-12"])
-def test_a_cursor_that_was_cut_or_made_up_is_no_fault(stack, leaderboard, after):
-    assert stack.http.get(f"/v1/leaderboards/{leaderboard}/top?after={after}").status_code in (200, 400)
+def test_a_cursor_that_was_cut_or_made_up_is_refused(stack):
+    after = stack.http.get(f"{VIEWS}/top?limit=3").links["next"]["url"].partition("after=")[2]
+    assert scores(stack.http.get(f"{VIEWS}/top?limit=2&after={after}").json()) == TABLE[3:5]
+    for spoilt in [*(after[:cut] for cut in range(1, len(after))), after + "00", "ff" * 2000, "91" * 2000]:
+        assert_refused(stack.http.get(f"{VIEWS}/top?after={spoilt}"), 400, "invalid_request", "after")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,12 @@ tenths = { windows = ["named"], decimals = 1 }
 huge = { windows = ["named"], max_points = 9_223_372_036_854_775_807 }
 bounded = { windows = ["named", "all-time"], max_total = 100 }
 calendar = { windows = ["monthly", "weekly", "daily"] }
+
+[boards.edges]
+windows = ["named"]
+tie_breakers = ["edge"]
+min_points = -9_223_372_036_854_775_807
+max_points = 9_223_372_036_854_775_807
 """
 
 
@@ -182,3 +188,13 @@ def test_a_screen_keeps_its_table_while_a_flushed_redis_is_rebuilt(stack):
         eventually(lambda: screen.last(top)["status"] == "live")
         await_scores(stack, "sum:flushed", [("ada", 7)])
     assert all(update["data"] == screen.updates[top][0]["data"] for update in screen.updates[top])
+
+
+def test_scores_and_tie_breakers_of_every_size_and_sign_keep_their_order(stack):
+    edges = [256**size + step for size in range(8) for step in (-1, 0, 1)] + [2**63 - 1]
+    values = sorted({*edges, *(-edge for edge in edges)}, reverse=True)
+    standings = [(value, breaker) for value in values for breaker in (values if value in (-256, 0) else [0])]
+    results = {f"p{n}": {"points": score, "tie_breakers": {"edge": edge}} for n, (score, edge) in enumerate(standings)}
+    play(stack, "edges:all", 1, results)
+    rows = read(stack.http, view("edges:all", "top", limit=1000))
+    assert [(row["score"], *row["tie_breakers"]) for row in rows] == standings

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from boards.leaderboards import Leaderboard, find_leaderboard
-from boards.order import smallest_order
 from boards.refold import refold_as_shown
 from boards.tally import Tally, Wanted, changed_profiles, changed_standings
 from pubsub.log import Positions
@@ -12,7 +11,7 @@ from storage import state as fields
 from storage.books import Books
 from storage.generations import Generation, Lane
 from storage.shard import READ, Batch, Shard, as_state
-from storage.standings import ask_tally, entries_of
+from storage.standings import SEPARATOR, ask_tally, entries_of
 from workers.bookkeeper import reachable_standings
 from workers.stores import Progress
 from workers.verify.differences import Difference, compare
@@ -49,12 +48,12 @@ class LaneCheck:
         """Entries of rankings that no standing accounts for, and standings that no result in the ledger can explain."""
         for shard, state in zip(self._generation.shards, await self._generation.states(), strict=True):
             for leaderboard in await self._leaderboards(shard, state):
-                key, width = shard.leaderboard_key(leaderboard.name), smallest_order(leaderboard).width
+                key = shard.leaderboard_key(leaderboard.name)
                 for split in [b"", *await shard.ask({}, "ZRANGE", key + b"s", 0, -1)]:
                     cursor = None
                     while cursor != b"0":
                         cursor, words = await shard.ask({}, "ZSCAN", key + b"r" + split, cursor or 0, "COUNT", 500)
-                        players = [member[width:].decode(errors="replace") for member in words[::2]]
+                        players = [member.rpartition(SEPARATOR)[2].decode(errors="replace") for member in words[::2]]
                         for player in await self._unaccounted(shard, leaderboard, split, players, words[::2]):
                             yield Difference(
                                 "Redis", player, f"has a stray entry in {leaderboard.name} {split.decode()}"
@@ -141,4 +140,4 @@ class LaneCheck:
 
 
 def _member(key: bytes | int, player_id: str) -> bytes:
-    return (key if isinstance(key, bytes) else b"") + player_id.encode()
+    return (key + SEPARATOR if isinstance(key, bytes) else b"") + player_id.encode()
