@@ -13,6 +13,7 @@ from boards.periods import Window
 FORMAT = 1
 INDEX_BITS = 12  # a record's `seq` in its partition is its message's offset, then its index in the message
 MAX_RECORDS = 1 << INDEX_BITS
+FINGERPRINT_BITS = 53  # of its 64 that Redis keeps: all that pass through Lua, and plenty for a set of a few hundred
 
 
 class Stored(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):

@@ -1,4 +1,4 @@
-"""Redis's memory of which results it has seen: 64-bit fingerprints in small integer sets.
+"""Redis's memory of which results it has seen: fingerprints in small integer sets.
 
 A match's results share a set, so one command covers them. There are two numbered collections of sets, the current
 and the previous; upkeep starts a new one when the current is both old enough and full.
@@ -20,7 +20,7 @@ Buckets = dict[int, list[int]]
 
 class Fingerprints:
     def __init__(self, shard: Shard, number: int, bits: int) -> None:
-        """Fewer `bits` than 64 only make collisions likelier, for tests."""
+        """Fewer `bits` than FINGERPRINT_BITS only make collisions likelier, for tests."""
         self._shard = shard
         self._keys = [shard.fingerprints_key(each) for each in (number, number - 1) if each >= 0]
         self._shift = 64 - bits

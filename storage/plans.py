@@ -58,9 +58,9 @@ def neighbours(generation: Generation, ranking: Ranking, player_id: str, around:
     home = generation.home_of(player_id).index
     if len(generation.shards) == 1:
         (reply,) = yield [(home, ranking, _find(player_id, around, around + 1))]
-        return reply and _page(ranking, reply)
+        return _page(ranking, reply) if reply else None
     (reply,) = yield [(home, ranking, _find(player_id, around + 1, around + 1))]
-    if reply is None:
+    if not reply:
         return None
     key, player, *_ = _entries(ranking, reply)[reply[1] - reply[2]]
     return (yield from _around(generation, ranking, key, player, around, around + 1, {home: reply}))
@@ -104,7 +104,8 @@ def _around(
     known: dict[int, Reply] | None = None,
 ) -> Generator[list[Probe], list[Any], Page]:
     known = known or {}
-    probe = ("key", key, player, before + 1, after)  # one more before: see `_merged`
+    place = key if isinstance(key, bytes) else str(key)  # Lua would print a number with 14 digits
+    probe = ("key", place, player, before + 1, after)  # one more before: see `_merged`
     replies = yield [(shard.index, ranking, probe) for shard in generation.shards if shard.index not in known]
     return _merged(ranking, [*known.values(), *replies], before, after)
 

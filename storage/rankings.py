@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import msgpack
+
 from boards.errors import Unavailable
 from boards.histogram import Histogram
 from boards.leaderboards import Leaderboard
@@ -110,7 +112,7 @@ class Rankings:
                 words += probes[index][2]
             order += indexes
         replies = await self._from_replica(shard, words) if shard.server.has_replicas else None
-        replies = replies or await shard.server.run(PROBE, shard.state_key, words)
+        replies = replies or await _run_probes(shard, words)
         if replies is None:
             raise Stale
         self._clocks[shard.index] = max(self._clocks[shard.index], int(replies[0]))
@@ -124,8 +126,13 @@ class Rankings:
             return None
         try:
             async with asyncio.timeout(REPLICA_TIMEOUT_S):
-                replies = await shard.server.run(PROBE, shard.state_key, words, replica=True)
+                replies = await _run_probes(shard, words, replica=True)
         except (Unavailable, TimeoutError):
             self._shunned_until[shard.index] = time.monotonic() + SHUN_S
             return None
         return replies if replies and int(replies[0]) >= needed else None
+
+
+async def _run_probes(shard: Shard, words: list[Any], replica: bool = False) -> Any:
+    packed = await shard.server.run(PROBE, shard.state_key, words, replica)
+    return packed and msgpack.unpackb(packed, raw=True)

@@ -3,17 +3,21 @@
 import asyncio
 import hashlib
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from importlib.resources import files
 from typing import Any
 
 import hiredis
+import msgpack
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisClusterException, RedisError
 
 from boards.errors import Unavailable
 from storage.redis_address import TIMEOUT_S, RedisAddress
 
 FAILURES = (RedisError, RedisClusterException, OSError)
+
+# Lua's cmsgpack knows no binary type. It reads every number as a double, so an integer must fit 53 bits.
+_pack = msgpack.Packer(use_bin_type=False).pack
 
 
 class Script:
@@ -41,20 +45,21 @@ class RedisServer:
         except FAILURES as error:
             raise _unavailable(error) from error
 
-    async def run(self, script: Script, key: bytes, args: Sequence[Any], replica: bool = False) -> Any:
-        """Scripts are nearly all of the traffic, so they go straight to a connection, packed by hiredis.
+    async def run(self, script: Script, key: bytes, args: list[Any], replica: bool = False) -> Any:
+        """Scripts are nearly all of the traffic, so they go straight to a connection, past redis-py's command path.
 
-        redis-py's command path handles each argument in Python, which costs more than Redis spends on it.
+        The arguments travel as one MessagePack list, which costs both ends a fraction of what separate words do.
         """
+        packed = _pack(args)
         node = key[key.find(b"{") :] if self.address.kind == "cluster" else b"", replica
         idle, connection = self._idle[node], None
         try:
             async with asyncio.timeout(self._timeout_s):
                 connection = idle.popleft() if idle else await self._connect(key, replica)
                 try:
-                    reply = await _exchange(connection, (script.by_hash, script.sha, 1, key, *args))
+                    reply = await _exchange(connection, (script.by_hash, script.sha, 1, key, packed))
                 except NoScriptError:
-                    reply = await _exchange(connection, (script.by_source, script.source, 1, key, *args))
+                    reply = await _exchange(connection, (script.by_source, script.source, 1, key, packed))
         except BaseException as error:
             # Whatever went wrong, the node may no longer be the right one, and new connections find out.
             for each in filter(None, [connection, *self._idle.pop(node, ())]):

@@ -81,17 +81,14 @@ class Shard:
     def fingerprints_key(self, number: int) -> bytes:
         return b"%bf%d:" % (self.prefix, number)
 
-    async def run(self, script: Script, batch: Batch, expected: Mapping[str, str]) -> list[Any]:
+    async def run(self, script: Script, batch: Batch, expected: State) -> list[Any]:
         """Runs the batch if the state's fields are as expected, where "" stands for a missing one."""
-        checks = chain.from_iterable(expected.items())
-        replies: list[Any] | None = await self.server.run(
-            script, self.state_key, [len(expected), *checks, *batch.words]
-        )
+        replies: list[Any] | None = await self.server.run(script, self.state_key, [expected, batch.words])
         if replies is None:
             raise Stale
         return replies
 
-    async def ask(self, expected: Mapping[str, str], *command: Any) -> Any:
+    async def ask(self, expected: State, *command: Any) -> Any:
         batch = Batch()
         batch.add(*command)
         return (await self.run(READ, batch, expected))[0]
@@ -99,7 +96,7 @@ class Shard:
     async def state(self) -> State:
         return as_state(await self.ask({}, "HGETALL", self.state_key))
 
-    async def finals(self, expected: Mapping[str, str]) -> dict[str, str]:
+    async def finals(self, expected: State) -> dict[str, str]:
         return as_state(await self.ask(expected, "HGETALL", self.finals_key))
 
 

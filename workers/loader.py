@@ -130,7 +130,7 @@ class Loader:
     async def _load_fingerprints(self, positions: Positions) -> None:
         policy, shards = self._stores.policy, self._generation.shards
         few = await self._ledger.estimate_rows("results") < policy.fingerprint_budget * len(shards)
-        since = 0 if few else now_ms() - int(policy.fingerprint_keep_s * 1000)
+        since = 0 if few else now_ms() - int(policy.fingerprint_keep_seconds * 1000)
         stops = [positions[partition] << INDEX_BITS for partition in sorted(positions)]
         async for rows in self._counted("Loading fingerprints", "results", self._ledger.fingerprints(since)):
             shares: list[list[tuple[str, int]]] = [[] for _ in shards]

@@ -45,7 +45,7 @@ class Seasons:
             leaderboard = None if period.is_final else find_leaderboard(boards, period.leaderboard)
             if not leaderboard or not leaderboard.bounds or leaderboard.board.teams_of or self._is_frozen(period):
                 continue
-            due = max(leaderboard.bounds[1], period.changed_at) + self._stores.policy.close_after_s * 1000
+            due = max(leaderboard.bounds[1], period.changed_at) + self._stores.policy.close_after_seconds * 1000
             if now > due and not any(leaderboard.name in marks.closed for marks in self._marks.values()):
                 revision = await outbox.next_revision()
                 audit = Audit(revision, now, "close", leaderboard.board.name, leaderboard.name, "its time was up")

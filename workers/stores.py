@@ -13,6 +13,7 @@ from pubsub.log import ScoreLog
 from storage.postgres import Postgres
 from storage.redis_server import RedisServer
 from storage.shard import Stale
+from workers.policy import Policy
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int | None], None]  # a step, how much more of it is done, and roughly its size
@@ -22,16 +23,6 @@ COMPLAIN_AFTER_S = 2.0  # a shorter outage is a start-up or a hand-over, not new
 COMPLAIN_EVERY_S = 30.0
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Policy:
-    shards: int | None = None
-    log_keep_s: float | None = None
-    fingerprint_keep_s: float = 86_400
-    fingerprint_budget: int = 20_000_000  # how many are kept on a shard however old they are
-    fingerprint_bits: int = 64
-    close_after_s: float = 3 * 86_400
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Upkeep:
     async def _trim(self, ledger: Ledger, recorded: Positions, starts: Positions, lanes: list[list[State]]) -> None:
         log, now = self._stores.log, now_ms()
         await ledger.add_checkpoint(now + 1000)  # allows for the time since `now`, and for gateways' clocks
-        keep_s = log.keep_s if self._stores.policy.log_keep_s is None else self._stores.policy.log_keep_s
+        keep_s = log.keep_s if self._stores.policy.log_keep_seconds is None else self._stores.policy.log_keep_seconds
         old_by = now - int(keep_s * 1000)
         old = recorded if not keep_s or await log.is_crowded() else await ledger.checkpoint(old_by)
         limits = [old, recorded, *(fields.by_partition(states, fields.SETTLED) for states in lanes)]
@@ -103,11 +103,11 @@ class Upkeep:
     async def _rotate_fingerprints(self, generation: Generation, states: list[State]) -> None:
         policy = self._stores.policy
         for shard, state in zip(generation.shards, states, strict=True):
-            old_enough = now_ms() >= int(state[fields.FINGERPRINTS_SINCE]) + policy.fingerprint_keep_s * 1000
+            old_enough = now_ms() >= int(state[fields.FINGERPRINTS_SINCE]) + policy.fingerprint_keep_seconds * 1000
             if old_enough and int(state.get(fields.FINGERPRINTS_COUNT, 0)) > policy.fingerprint_budget // 2:
                 number = int(state[fields.FINGERPRINTS])
                 await generation.server.unlink_all(shard.fingerprints_key(number - 1))
                 batch = Batch()
                 batch.add("HSET", shard.state_key, fields.FINGERPRINTS, number + 1, fields.FINGERPRINTS_COUNT, 0)
-                batch.add("HSET", shard.state_key, fields.FINGERPRINTS_SINCE, now_ms(), fields.EPOCH, token())
+                batch.add("HSET", shard.state_key, fields.FINGERPRINTS_SINCE, str(now_ms()), fields.EPOCH, token())
                 await shard.run(FREE, batch, {fields.EPOCH: state[fields.EPOCH]})

@@ -32,7 +32,9 @@ class Feed:
     def __init__(self, channel: "Channel", view: View) -> None:
         self.channel = channel
         self.view = view
-        self.watchers: dict[str, set[Watcher]] = {}  # by the path as they wrote it, which their updates echo
+        # By the path as they wrote it, which their updates echo. In the order of joining, which is nearly that of their
+        # memory, here and in the kernel.
+        self.watchers: dict[str, dict[Watcher, None]] = {}
         self.reading: Reading | None = None  # what every watcher was last given
         self.problem: Refusal | None = None  # why there has been no reading yet
         self.stamp: Stamp | None = None
@@ -132,10 +134,11 @@ class Channel:
         for path, watchers, owed in [(path, watchers, list(watchers)) for path, watchers in feed.watchers.items()]:
             if message := feed.message(path):
                 self._metrics.counts["updates_sent"] += len(owed)
-                for watcher in owed:
-                    if watcher in watchers:
+                for start in range(0, len(owed), WRITES_PER_TURN):
+                    turn = owed[start : start + WRITES_PER_TURN]
+                    for watcher in filter(watchers.__contains__, turn):
                         watcher.push(path, message)
-                    self._writes += 1
+                    self._writes += len(turn)
                     if self._writes >= WRITES_PER_TURN:
                         self._writes = 0
                         await asyncio.sleep(0)

@@ -61,13 +61,13 @@ class Hub:
                     self._reader, self.metrics, view.selector, sight, self._interval_s
                 )
             feed = channel.add(view)
-        feed.watchers.setdefault(path, set()).add(watcher)
+        feed.watchers.setdefault(path, {})[watcher] = None
         self.subscriptions += 1
         return feed
 
     def unwatch(self, watcher: Watcher, path: str, feed: Feed) -> None:
         self.subscriptions -= 1
-        feed.watchers[path].discard(watcher)
+        del feed.watchers[path][watcher]
         if not feed.watchers[path]:
             del feed.watchers[path]
         if not feed.watchers:

@@ -22,7 +22,6 @@ from gateway.push.messages import MAX_MESSAGE_BYTES, Outgoing
 from gateway.push.subscriber import Subscriber
 
 SOCKET_PATH = "/v1/ws"
-MAX_BUFFERED_BYTES = 32 * 1024  # past this, a reader gets only the newest update of each view
 FRAME_BURST = 300  # enough to subscribe to everything twice over
 FRAMES_PER_S = 50
 SLICE_BYTES = 2048  # parsed at a time, so that a flood is stopped before the rest of it is looked at
@@ -44,7 +43,9 @@ class WebSocket(Subscriber, asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        self._transport.set_write_buffer_limits(MAX_BUFFERED_BYTES)
+        # With no buffer, uvloop writes at once instead of visiting the connection again, and a reader whose frame the
+        # kernel will not take is behind.
+        self._transport.set_write_buffer_limits(1, 0)
         self.hub.sockets += 1
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -12,7 +12,7 @@ from rankcast.runtime.settings import Settings
 from storage.postgres import Postgres
 from storage.redis_address import RedisAddress
 from storage.redis_server import RedisServer
-from workers.stores import Policy, Stores
+from workers.stores import Stores
 
 if TYPE_CHECKING:
     from pubsub.kafka_cluster import KafkaCluster
@@ -60,18 +60,10 @@ async def open_stores(settings: Settings, boards: Boards, timeouts: Timeouts = P
     for name, value in (("REDIS_URL", settings.redis_url), ("POSTGRES_URL", settings.postgres_url)):
         if not value:
             raise _unset(name)
-    policy = Policy(
-        settings.shards,
-        settings.log_keep_seconds,
-        settings.fingerprint_keep_seconds,
-        settings.fingerprint_budget,
-        settings.fingerprint_bits,
-        settings.close_after_seconds,
-    )
     redis = RedisServer(
         RedisAddress(settings.redis_url, "RANKCAST_REDIS_URL"), settings.read_from_replicas, timeouts.redis_s
     )
-    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, timeouts.postgres_s), policy)
+    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, timeouts.postgres_s), settings)
     async with AsyncExitStack() as closing:
         for store in (stores.log, stores.redis, stores.postgres):
             closing.push_async_callback(store.close)

@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Meta
 
 from boards.errors import ConfigError
+from workers.policy import Policy, Seconds
 
 PREFIX = "RANKCAST_"
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class Settings(Policy, frozen=True, kw_only=True):
     redis_url: str = ""
     postgres_url: str = ""
     stream_url: str = ""
@@ -25,16 +26,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     kafka_username: str = ""
     kafka_password: str = ""
     partitions: Annotated[int, Meta(ge=1, le=1024)] | None = None
-    shards: Annotated[int, Meta(ge=1, le=1024)] | None = None
     read_from_replicas: bool = False
-    log_keep_seconds: Annotated[float, Meta(ge=0)] | None = None
-    fingerprint_keep_seconds: Annotated[float, Meta(ge=0)] = 86_400
-    fingerprint_budget: Annotated[int, Meta(ge=0)] = 20_000_000
-    fingerprint_bits: Annotated[int, Meta(ge=1, le=64)] = 64
-    close_after_seconds: Annotated[float, Meta(ge=0)] = 3 * 86_400
     push_interval_seconds: Annotated[float, Meta(gt=0, le=1)] = 0.25
     max_connections: Annotated[int, Meta(ge=1)] | None = None
-    drain_seconds: Annotated[float, Meta(ge=0)] = 3
+    drain_seconds: Seconds = 3
     log_format: Literal["", "text", "json"] = ""
     report_key: str = ""
     admin_key: str = ""

@@ -1,14 +1,14 @@
 -- Checks some fields of a shard's state, then runs a list of commands. Returns their replies, or nothing if a field
 -- was not as expected. Redis never rolls back, so everything that can fail comes before the first command.
--- KEYS[1]: the state. ARGV: the number of checks; each check's field and value; each command's length and words.
-local state, call, unpack, ARGV = KEYS[1], redis.call, unpack, ARGV
+-- KEYS[1]: the state. The arguments: the expected fields; and each command's length and words, in one list.
+local state, call, unpack = KEYS[1], redis.call, unpack
+local expected, words = unpack(cmsgpack.unpack(ARGV[1]))
 
 -- While a cluster moves this slot, asking for missing keys is an error, on both nodes. That stops the script here.
 call('EXISTS', state .. ':none', state .. ':neither')
 
-local at = 2 + 2 * ARGV[1]
-for i = 2, at - 1, 2 do
-  if (call('HGET', state, ARGV[i]) or '') ~= ARGV[i + 1] then return false end
+for field, value in pairs(expected) do
+  if (call('HGET', state, field) or '') ~= value then return false end
 end
 
 -- INDEX index member ranking prefix: the index has the member for as long as a member of the ranking has the prefix.
@@ -23,16 +23,16 @@ local function notify(channel, notice)
   return call('PUBLISH', channel, string.format('%d ', call('HINCRBY', state, 'clock', 1)) .. notice)
 end
 
-local replies, count, last = {}, 0, #ARGV
+local replies, count, at, last = {}, 0, 1, #words
 while at <= last do
-  local name, stop = ARGV[at + 1], at + ARGV[at]
+  local name, stop = words[at + 1], at + words[at]
   count = count + 1
   if name == 'INDEX' then
-    replies[count] = index(unpack(ARGV, at + 2, stop))
+    replies[count] = index(unpack(words, at + 2, stop))
   elseif name == 'NOTIFY' then
-    replies[count] = notify(unpack(ARGV, at + 2, stop))
+    replies[count] = notify(unpack(words, at + 2, stop))
   else
-    replies[count] = call(unpack(ARGV, at + 1, stop))
+    replies[count] = call(unpack(words, at + 1, stop))
   end
   at = stop + 1
 end

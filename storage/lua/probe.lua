@@ -1,18 +1,18 @@
--- Reads stretches of rankings on one shard. Returns the shard's clock and a reply for each probe, or nothing if the
--- shard's epoch is not the one expected.
--- KEYS[1]: the shard's state. ARGV[1]: the epoch. ARGV[2]: the key of the profiles. Then, for each ranking: the
+-- Reads stretches of rankings on one shard. Returns, in MessagePack, the shard's clock and a reply for each probe; or
+-- nothing if the shard's epoch is not the one expected.
+-- KEYS[1]: the shard's state. The arguments: the epoch; the key of the profiles; then, for each ranking: the
 -- leaderboard's key, the split, what its order keys are (numbers or bytes), the rule for ties and a count of probes.
 -- A probe is five words: how to find a place, two arguments for that, and how many entries to take before it and from it.
 --   at INDEX -         that index
 --   key KEY PLAYER     where that entry is, or would be
---   of BUCKET PLAYER   where that player is; without one, the reply is nothing
+--   of BUCKET PLAYER   where that player is; without one, the reply is false
 -- A reply is: the ranking's size, the place, the first entry's index, how many rank above the first entry, the members
 -- (each followed by its score if keys are numbers), their profiles, and their notes.
-local state, call, unpack, ARGV = KEYS[1], redis.call, unpack, ARGV
+local state, call, unpack, words = KEYS[1], redis.call, unpack, cmsgpack.unpack(ARGV[1])
 call('EXISTS', state .. ':none', state .. ':neither') -- fails while a cluster moves this slot
 local known = call('HMGET', state, 'epoch', 'clock')
-if known[1] ~= ARGV[1] then return false end
-local profiles = call('EXISTS', ARGV[2]) == 1 and ARGV[2]
+if known[1] ~= words[1] then return false end
+local profiles = call('EXISTS', words[2]) == 1 and words[2]
 
 -- Lua compares strings by the server's locale, and Redis by their bytes.
 local function precedes(a, b)
@@ -41,24 +41,24 @@ local function place_of_player(leaderboard, ranking, numbers, bucket, player)
 end
 
 local replies, count, at = {known[2] or '0'}, 1, 3
-while at <= #ARGV do
-  local leaderboard, split, numbers, ties = ARGV[at], ARGV[at + 1], ARGV[at + 2] == 'numbers', ARGV[at + 3]
-  local ranking, notes, stop = leaderboard .. 'r' .. split, leaderboard .. 'n', at + 4 + 5 * ARGV[at + 4]
+while at <= #words do
+  local leaderboard, split, numbers, ties = words[at], words[at + 1], words[at + 2] == 'numbers', words[at + 3]
+  local ranking, notes, stop = leaderboard .. 'r' .. split, leaderboard .. 'n', at + 4 + 5 * words[at + 4]
   local size = call('ZCARD', ranking)
   notes = call('EXISTS', notes) == 1 and notes
   for i = at + 5, stop, 5 do
-    local how, place = ARGV[i], nil
+    local how, place = words[i], nil
     if how == 'of' then
-      place = place_of_player(leaderboard, ranking, numbers, ARGV[i + 1], ARGV[i + 2])
+      place = place_of_player(leaderboard, ranking, numbers, words[i + 1], words[i + 2])
     elseif how == 'key' then
-      place = place_of_key(ranking, numbers, ARGV[i + 1], ARGV[i + 2])
+      place = place_of_key(ranking, numbers, words[i + 1], words[i + 2])
     else
-      place = tonumber(ARGV[i + 1])
+      place = words[i + 1]
     end
     count = count + 1
     replies[count] = false
     if place then
-      local first, last = math.max(0, place - ARGV[i + 3]), math.min(size, place + ARGV[i + 4]) - 1
+      local first, last = math.max(0, place - words[i + 3]), math.min(size, place + words[i + 4]) - 1
       local members, players, above = {}, {}, first
       if first <= last then
         if numbers then
@@ -82,4 +82,4 @@ while at <= #ARGV do
   end
   at = stop + 1
 end
-return replies
+return cmsgpack.pack(replies)
