@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import math
+import time
 from collections.abc import Collection
-from typing import Protocol
 
 from boards.errors import Refusal
 from boards.periods import now_ms
@@ -12,6 +12,7 @@ from gateway.access import Sight
 from gateway.metrics import Metrics
 from gateway.push import messages
 from gateway.push.debounce import next_round
+from gateway.push.fanout import Watcher, fan_out
 from gateway.push.messages import Outgoing
 from gateway.views.paths import Selector, View
 from gateway.views.reader import Reader, Reading, Stamp
@@ -20,10 +21,6 @@ ROWS_PER_READ = 2000  # Redis is held for about a millisecond
 WRITES_PER_TURN = 1000  # before other work gets the event loop
 
 logger = logging.getLogger(__name__)
-
-
-class Watcher(Protocol):
-    def push(self, path: str, message: Outgoing) -> None: ...
 
 
 class Feed:
@@ -136,8 +133,7 @@ class Channel:
                 self._metrics.counts["updates_sent"] += len(owed)
                 for start in range(0, len(owed), WRITES_PER_TURN):
                     turn = owed[start : start + WRITES_PER_TURN]
-                    for watcher in filter(watchers.__contains__, turn):
-                        watcher.push(path, message)
+                    fan_out(filter(watchers.__contains__, turn), path, message, time.monotonic())
                     self._writes += len(turn)
                     if self._writes >= WRITES_PER_TURN:
                         self._writes = 0

@@ -9,7 +9,8 @@ from typing import NoReturn, Protocol
 from boards.errors import Refusal
 from gateway.access import Keys, Sight
 from gateway.metrics import Metrics
-from gateway.push.feeds import Channel, Feed, Watcher
+from gateway.push.fanout import Watcher
+from gateway.push.feeds import Channel, Feed
 from gateway.views.paths import Paths, Selector, View
 from gateway.views.reader import Reader
 

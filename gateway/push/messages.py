@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, Raw, UnsetType
+from websockets.frames import Frame, Opcode
 
 from boards.errors import Refusal
 from boards.reports import Id
@@ -60,11 +61,16 @@ ServerMessage = Update | Error | Heartbeat
 class Outgoing:
     """A message that is framed once, however many connections it goes to."""
 
-    __slots__ = ("frame", "text")
+    __slots__ = ("_frame", "text")
 
     def __init__(self, message: ServerMessage) -> None:
         self.text = to_json(message)
-        self.frame: bytes | None = None  # as a WebSocket frame, once one has needed it
+        self._frame = b""
+
+    def frame(self) -> bytes:
+        """For a WebSocket."""
+        self._frame = self._frame or Frame(Opcode.TEXT, self.text).serialize(mask=False)
+        return self._frame
 
 
 def update(path: str, reading: Reading) -> Outgoing:

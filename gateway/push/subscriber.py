@@ -1,5 +1,6 @@
 """One connection's subscriptions, whichever protocol carries them."""
 
+import asyncio
 import math
 import sys
 import time
@@ -22,7 +23,7 @@ MAX_PATH_CHARACTERS = 8192
 
 
 class Subscriber:
-    __slots__ = ("_caller", "_expiries", "_feeds", "_owed", "_sent_at", "hub")
+    __slots__ = ("_caller", "_expiries", "_feeds", "_owed", "descriptor", "hub", "idle", "sent_at")
 
     def __init__(self, hub: Hub, caller: Caller) -> None:
         self.hub = hub
@@ -30,7 +31,9 @@ class Subscriber:
         self._feeds: dict[str, Feed] = {}
         self._expiries: dict[str, float] | None = None  # of the subscriptions that rest on a token
         self._owed: dict[str, Outgoing] | None = None  # the newest for each path, while the reader is behind
-        self._sent_at = hub.now
+        self.sent_at = hub.now
+        self.descriptor = -1
+        self.idle: asyncio.WriteTransport | None = None
 
     def write(self, message: Outgoing) -> None:
         raise NotImplementedError
@@ -40,7 +43,7 @@ class Subscriber:
 
     def push(self, path: str, message: Outgoing) -> None:
         if self._owed is None:
-            self._sent_at = self.hub.now
+            self.sent_at = self.hub.now
             self.write(message)
         else:
             self.hub.metrics.counts["updates_skipped"] += path in self._owed
@@ -48,7 +51,7 @@ class Subscriber:
 
     def hold(self) -> None:
         """The reader has fallen behind."""
-        self._owed = self._owed or {}
+        self._owed, self.idle = self._owed or {}, None
 
     def release(self) -> None:
         owed, self._owed = self._owed, None
@@ -86,7 +89,7 @@ class Subscriber:
         self._watch(sys.intern(path), view, self.hub.keys.from_token(token) if token else self._caller)
 
     def tend(self, now: float) -> None:
-        if now - self._sent_at >= HEARTBEAT_INTERVAL_S and self._owed is None:
+        if now - self.sent_at >= HEARTBEAT_INTERVAL_S and self._owed is None:
             self.push("", HEARTBEAT)
         if self._expiries:
             for path in [path for path, expiry in self._expiries.items() if expiry <= time.time()]:

@@ -22,6 +22,7 @@ from gateway.push.messages import MAX_MESSAGE_BYTES, Outgoing
 from gateway.push.subscriber import Subscriber
 
 SOCKET_PATH = "/v1/ws"
+MAX_TLS_BUFFERED_BYTES = 32 * 1024  # past this, a reader gets only the newest update of each view
 FRAME_BURST = 300  # enough to subscribe to everything twice over
 FRAMES_PER_S = 50
 SLICE_BYTES = 2048  # parsed at a time, so that a flood is stopped before the rest of it is looked at
@@ -43,9 +44,11 @@ class WebSocket(Subscriber, asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        # With no buffer, uvloop writes at once instead of visiting the connection again, and a reader whose frame the
-        # kernel will not take is behind.
-        self._transport.set_write_buffer_limits(1, 0)
+        if transport.get_extra_info("sslcontext"):
+            self._transport.set_write_buffer_limits(MAX_TLS_BUFFERED_BYTES)
+        else:
+            self._transport.set_write_buffer_limits(0)  # a reader is behind once the kernel takes no more
+            self.descriptor = transport.get_extra_info("socket").fileno()
         self.hub.sockets += 1
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -59,11 +62,14 @@ class WebSocket(Subscriber, asyncio.Protocol):
     def resume_writing(self) -> None:
         self.release()
 
+    def release(self) -> None:
+        super().release()
+        if self.descriptor >= 0 and self._open and not self._transport.get_write_buffer_size():
+            self.idle = self._transport
+
     def write(self, message: Outgoing) -> None:
-        if message.frame is None:
-            message.frame = Frame(Opcode.TEXT, message.text).serialize(mask=False)
         try:
-            self._transport.write(message.frame)
+            self._transport.write(message.frame())
         except RuntimeError:  # uvloop's word for a transport that has closed, before `connection_lost` has said so
             self._open = False
 
