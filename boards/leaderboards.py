@@ -1,5 +1,6 @@
 """A leaderboard: one board in one period."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
@@ -49,6 +50,14 @@ def _leaderboard(board: Board, window: Window, period: str, bounds: tuple[int, i
     else:
         time_range = THE_START, THE_END
     return Leaderboard(f"{board.name}:{period}", board, window, period, bounds, time_range)
+
+
+def board_of(leaderboard: str) -> str:
+    return leaderboard.partition(":")[0]
+
+
+def find_leaderboards(boards: Boards, names: Iterable[str]) -> list[Leaderboard]:
+    return [found for name in names if (found := find_leaderboard(boards, name))]
 
 
 def find_leaderboard(boards: Boards, name: str) -> Leaderboard | None:

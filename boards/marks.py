@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from boards.board import Boards
-from boards.leaderboards import Leaderboard, calendar_of
+from boards.leaderboards import Leaderboard, board_of, calendar_of
 from boards.records import Ban, Closing, Freeze, Marker, Result, Void
 
 
@@ -43,8 +43,8 @@ class Marks:
                     self.frozen.setdefault(board, seq)
                 elif self.frozen.pop(board, None) is not None:
                     self.thawed[board] = seq
-            self.revealed = {name: ids for name, ids in self.revealed.items() if name.partition(":")[0] in self.frozen}
-        elif marker.leaderboard.partition(":")[0] in self.frozen:
+            self.revealed = {name: ids for name, ids in self.revealed.items() if board_of(name) in self.frozen}
+        elif board_of(marker.leaderboard) in self.frozen:
             self.revealed[marker.leaderboard] = frozenset(marker.player_ids)
         return True
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 
 from boards.board import Boards
-from boards.leaderboards import calendar_of
+from boards.leaderboards import Leaderboard, calendar_of
 from boards.marks import Marks
 from boards.records import Adjustment, Entry, Erasure, ProfileChange, Result, Verdict
 from boards.standings import SetAside, adjust
-from boards.tally import Tally
+from boards.tally import Tally, Wanted, wanted_by
 
 History = list[tuple[int, Entry]]  # one player's entries with their seq, in log order, repeats left out
 
@@ -48,6 +48,20 @@ def refold_as_shown(boards: Boards, marks: Marks, player_id: str, history: Histo
             into.standings[leaderboard].update(live.standings[leaderboard])
 
 
+def reachable_standings(boards: Boards, histories: Mapping[str, History]) -> Wanted:
+    """Every standing that these histories have or could have had."""
+    return wanted_by(
+        (player, tuple({each for _, entry in history for each in periods_of(boards, entry)}))
+        for player, history in histories.items()
+    )
+
+
+def periods_of(boards: Boards, entry: Entry) -> tuple[Leaderboard, ...]:
+    if isinstance(entry, Result | Adjustment) and entry.board in boards:
+        return calendar_of(boards[entry.board]).at(entry.occurred_at, entry.seasons)
+    return ()
+
+
 Verdicts = dict[tuple[str, str, bytes | None], Verdict]
 
 
@@ -69,9 +83,9 @@ def is_allowed(result: Result, verdicts: Verdicts) -> bool:
 
 def _adjust(boards: Boards, marks: Marks, adjustment: Adjustment, into: Tally) -> None:
     player_id = adjustment.player_id
-    if adjustment.undone or adjustment.board not in boards or player_id in marks.banned:
+    if adjustment.undone or player_id in marks.banned:
         return
-    for leaderboard in calendar_of(boards[adjustment.board]).at(adjustment.occurred_at, adjustment.seasons):
+    for leaderboard in periods_of(boards, adjustment):
         standings = into.standings[leaderboard]
         try:
             standings[player_id] = adjust(leaderboard, standings.get(player_id), adjustment)

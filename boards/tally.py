@@ -1,7 +1,7 @@
 """Some players' standings and profiles in memory: read from a store, counted on, and written back as a difference."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from boards.board import Split
 from boards.leaderboards import Leaderboard
@@ -27,6 +27,10 @@ class Tally:
         for leaderboard, standings in other.standings.items():
             self.standings[leaderboard].update(standings)
         self.profiles.update(other.profiles)
+
+    def drop(self, leaderboards: Container[str]) -> None:
+        for leaderboard in [each for each in self.standings if each.name in leaderboards]:
+            del self.standings[leaderboard]
 
     def count(self, result: Result, leaderboards: Iterable[Leaderboard]) -> None:
         player_id = result.player_id
@@ -82,6 +86,10 @@ def changed_standings(before: Tally, after: Tally) -> Iterator[tuple[Leaderboard
 
 def changed_profiles(before: Tally, after: Tally) -> list[str]:
     return _differing(before.profiles, after.profiles)
+
+
+def changed_countries(before: Tally, after: Tally) -> set[str]:
+    return {player for player in changed_profiles(before, after) if before.country(player) != after.country(player)}
 
 
 def _differing(

@@ -125,7 +125,9 @@ class Gateway:
 
     async def _watch_log(self) -> None:
         await self.log_watch.sample()
-        self.overload.observe(sum(self.log_watch.ends.values()), sum(self.live.positions.values()), self.live.lag_s())
+        self.overload.observe(
+            sum(self.log_watch.ends.values()), sum(self.live.mirror.positions.values()), self.live.lag_s()
+        )
 
     async def _upkeep(self) -> None:
         self.measure()

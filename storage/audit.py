@@ -1,19 +1,16 @@
 """Reading the ledger for operators: the audit trail, reviews, and what was set aside."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 from boards.marks import Marks, match_subject
 from boards.records import Adjustment, Audit, Rejected, Result, decode_record
 from boards.refold import History, Verdicts, latest_changes
-from storage.books import Books
-from storage.postgres import queries
+from storage.ledger import Ledger
 
-SQL = queries("audit")
 Paging = tuple[int, int]  # limit, offset
 
 
-class AuditTrail(Books):
+class AuditTrail(Ledger):
     async def match_results(self, boards: Sequence[str], match_id: str) -> list[Result]:
         """Of every revision, oldest first."""
         return await self._records("match_results", boards, match_id)
@@ -22,7 +19,7 @@ class AuditTrail(Books):
         return await self._records("player_results", board, player_id, *paging)
 
     async def recent_matches(self, board: str) -> list[str]:
-        return list(dict.fromkeys(await self.connection.fetchval(SQL["recent_matches"], board) or ()))
+        return list(dict.fromkeys(await self._value("recent_matches", board) or ()))
 
     async def match_sizes(self, board: str, match_ids: Collection[str]) -> dict[tuple[str, int], tuple[int, int]]:
         """By match and revision: how many results, and when the first was received."""
@@ -64,12 +61,6 @@ class AuditTrail(Books):
 
     async def rejected(self, paging: Paging) -> list[tuple[int, str, Result | Rejected]]:
         return [(at, reason, decode_record(record)) for at, reason, record in await self._rows("rejected", *paging)]
-
-    async def _rows(self, name: str, *arguments: object) -> list[Any]:
-        return await self.connection.fetch(SQL[name], *arguments)
-
-    async def _records(self, name: str, *arguments: object) -> list[Any]:
-        return [decode_record(row[0]) for row in await self._rows(name, *arguments)]
 
     async def _marks(self, name: str, subjects: Sequence[str]) -> Marks:
         return Marks((seq, decode_record(record)) for seq, record in await self._rows(name, subjects))

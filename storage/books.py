@@ -2,12 +2,10 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from boards.errors import Unavailable
-from boards.leaderboards import Leaderboard
 from boards.marks import subject_of
-from boards.order import byte_order, decode_notes
 from boards.records import (
     Adjustment,
     Audit,
@@ -16,34 +14,15 @@ from boards.records import (
     Rejected,
     Result,
     Verdict,
-    decode_profile,
-    decode_record,
-    digest,
     encode,
     fingerprint,
 )
-from boards.standings import NO_NOTES, Standing, is_ranked
-from boards.tally import Tally, Wanted, changed_profiles, changed_standings
-from storage.ledger import Ledger
-from storage.postgres import queries
+from storage.ledger import Identity, Ledger, identity_of
 
-SQL = queries("books")
 # A worker that is paused in a transaction must not hold its partitions' rows for long.
 LIMIT_IDLING = "SET LOCAL idle_in_transaction_session_timeout = '15s'"
 
-RESULT_COLUMNS = [
-    "board",
-    "match_id",
-    "who",
-    "revision",
-    "part",
-    "seq",
-    "player_id",
-    "received_at",
-    "fingerprint",
-    "record",
-]
-TOTAL_COLUMNS = ["leaderboard", "player_id", "key", "notes", "group_id", "team_id"]
+RESULT_COLUMNS = "board match_id who revision part seq player_id received_at fingerprint record"
 
 Placed = tuple[int, int, Result]  # partition, seq, result
 
@@ -58,15 +37,6 @@ class Rejection(NamedTuple):
 
 def review_id(result: Result | Verdict) -> str:
     return hashlib.blake2s(encode((result.board, result.match_id, result.player_id)), digest_size=12).hexdigest()
-
-
-def stored_standing(leaderboard: Leaderboard, key: bytes | None, notes: bytes | None) -> Standing:
-    if key is None:
-        return Standing.unranked(leaderboard.board, decode_notes(notes or b""))
-    standing = byte_order(leaderboard).standing(key)
-    if notes:
-        standing.notes = decode_notes(notes)
-    return standing
 
 
 class Books(Ledger):
@@ -86,32 +56,17 @@ class Books(Ledger):
         suspects = [index for index, (*_, result) in enumerate(placed) if result.match_id in known]
         found = await self.first_results([placed[index][2] for index in suspects])
         repeats = {suspects[index]: first for index, first in found.items()}
-        rows, firsts = [], dict[tuple[str, str, bytes, int], Result]()
+        rows, firsts = [], dict[Identity, Result]()
         for index, (part, seq, result) in enumerate(placed):
             if index not in repeats:
-                identity = result.board, result.match_id, _who(result), result.revision
+                identity = identity_of(result)
                 if (first := firsts.setdefault(identity, result)) is result:
-                    rows.append(
-                        (
-                            *identity,
-                            part,
-                            seq,
-                            result.player_id,
-                            result.received_at,
-                            fingerprint(result),
-                            encode(result),
-                        )
-                    )
+                    row = part, seq, result.player_id, result.received_at, fingerprint(result), encode(result)
+                    rows.append(identity + row)
                 else:
                     repeats[index] = first
         await self._copy("results", RESULT_COLUMNS, rows)
         return repeats
-
-    async def first_results(self, results: Sequence[Result]) -> dict[int, Result | None]:
-        """By index: what the ledger holds under each one's identity, if anything; None if that was erased."""
-        identities = [(each.board, each.match_id, _who(each), each.revision) for each in results]
-        rows = await self.connection.fetch(SQL["first_results"], *zip(*identities, strict=True)) if results else []
-        return {index: record and decode_record(record) for index, record in rows}
 
     async def add_entries(self, placed: Iterable[tuple[int, int, Entry]]) -> None:
         rows = []
@@ -148,7 +103,7 @@ class Books(Ledger):
         await self._execute("add_audit", line.revision, line.at, line.action, line.board, line.target, line.reason)
 
     async def is_new_erasure(self, revision: int) -> bool:
-        return bool(await self.connection.fetchval(SQL["add_erasure"], revision))
+        return bool(await self._value("add_erasure", revision))
 
     async def erase(self, player_id: str, seq: int) -> None:
         await self._execute("erase", player_id, seq)
@@ -166,78 +121,9 @@ class Books(Ledger):
         """Takes what these closed leaderboards turned away off the rejected list, and returns its players."""
         return await self._column("readmit", partition, leaderboards)
 
-    async def read_tally(self, wanted: Wanted, profiles: Collection[str]) -> Tally:
-        tally = Tally()
-        for leaderboard, players in wanted.items():
-            rows = await self.connection.fetch(SQL["read_totals"], leaderboard.name, players)
-            tally.standings[leaderboard] = {
-                player: stored_standing(leaderboard, key, notes) for player, key, notes in rows
-            }
-        if profiles:
-            rows = await self.connection.fetch(SQL["read_profiles"], list(profiles))
-            tally.profiles = {player: decode_profile(profile) for player, profile in rows}
-        return tally
-
-    async def write_tally(self, before: Tally, after: Tally) -> set[str]:
-        """Returns the names of the leaderboards that changed. Only a partition's worker writes its players' rows."""
-        changed = set()
-        for leaderboard, players in changed_standings(before, after):
-            changed.add(leaderboard.name)
-            name, old, new = leaderboard.name, before.standings[leaderboard], after.standings[leaderboard]
-            key = byte_order(leaderboard).key
-            rows = [
-                (player, key(standing), None, None, None) if standing.notes is None else _noted(player, key, standing)
-                for player in sorted(players)
-                if (standing := new.get(player))
-            ]
-            await self._copy("totals", TOTAL_COLUMNS, [(name, *row) for row in rows if row[0] not in old])
-            await self._insert("update_totals", [row for row in rows if row[0] in old], name)
-            if gone := old.keys() - new.keys():
-                await self.connection.executemany(SQL["delete_totals"], [(name, player) for player in gone])
-        players, profiles = changed_profiles(before, after), after.profiles
-        kept = [
-            (player, profiles[player].country, encode(profiles[player])) for player in players if player in profiles
-        ]
-        await self._insert("write_profiles", kept)
-        if len(kept) < len(players):
-            await self._execute("delete_profiles", list(set(players) - profiles.keys()))
-        return changed
-
-    async def clear_totals(self, rules: Mapping[str, str]) -> None:
-        """Makes way for these boards' totals, and all profiles, to be folded again under these rules."""
-        await self._execute("clear_totals", list(rules))
-        await self.connection.executemany(SQL["set_rules"], list(rules.items()))
-
     async def touch_periods(self, leaderboards: Collection[str], now_ms: int, reopened: Collection[str] = ()) -> None:
         if leaderboards:
             await self._execute("touch_periods", list(leaderboards), now_ms, list(reopened))
 
     async def touch_board(self, name: str, rules: str, latest_matches: list[str]) -> None:
         await self._execute("touch_board", name, rules, latest_matches)
-
-    async def _execute(self, name: str, *arguments: object) -> None:
-        await self.connection.execute(SQL[name], *arguments)
-
-    async def _column(self, name: str, *arguments: object) -> list[Any]:
-        return [row[0] for row in await self.connection.fetch(SQL[name], *arguments)]
-
-    async def _copy(self, table: str, columns: list[str], rows: Sequence[tuple[object, ...]]) -> None:
-        if rows:
-            await self.connection.copy_records_to_table(table, columns=columns, records=rows)
-
-    async def _insert(self, name: str, rows: Sequence[tuple[object, ...]], *first: object) -> int:
-        """Sends rows as one array for each column, and returns how many were written."""
-        if not rows:
-            return 0
-        status = await self.connection.execute(SQL[name], *first, *zip(*rows, strict=True))
-        return int(status.rpartition(" ")[2])
-
-
-def _who(result: Result) -> bytes:
-    return digest(result.player_id) + (result.scorer or b"")
-
-
-def _noted(player: str, key: Any, standing: Standing) -> tuple[object, ...]:
-    notes = standing.notes or NO_NOTES
-    place = key(standing) if is_ranked(standing) else None
-    return player, place, encode(notes), notes.group and notes.group[1], notes.team and notes.team[1]

@@ -6,10 +6,11 @@ from typing import Any
 from boards.errors import Unavailable
 from boards.leaderboards import Leaderboard
 from boards.order import byte_order
-from storage.pages import Entry, Page, Ranking, among_themselves
-from storage.postgres import Connection, Postgres, queries
+from storage.pages import Columns, Entry, Page, Ranking, among_themselves
+from storage.postgres import Postgres
+from storage.queries import SQL, Connection
 
-SQL = queries("finals")
+READS = ("page", "friends", "splits")
 
 
 async def write_finals(connection: Connection, leaderboard: Leaderboard, edition: int) -> None:
@@ -35,7 +36,9 @@ class LedgerRankings:
         self._final = final
         source, materialized = (SQL["final"], "NOT MATERIALIZED") if final else (SQL["ranked"], "MATERIALIZED")
         profile = "NULL::bytea" if final else SQL["profile"]  # see Rankings.with_profiles
-        self._sql = {name: SQL[name].format(source=source, materialized=materialized, profile=profile) for name in SQL}
+        self._sql = {
+            name: SQL[name].format(source=source, materialized=materialized, profile=profile) for name in READS
+        }
 
     async def page(self, ranking: Ranking, place: int | str, before: int, after: int) -> Page | None:
         """The entries around an index, or around a player; None if there is no such player."""
@@ -45,8 +48,8 @@ class LedgerRankings:
         if index is None:
             return None
         rows = [] if start is None else rows
-        entries = [_entry(*row[4:]) for row in rows]
-        return Page(byte_order(ranking.leaderboard), players, start or 0, entries, [row[3] for row in rows], index)
+        columns = Columns.of([_entry(*row[4:]) for row in rows])
+        return Page(byte_order(ranking.leaderboard), players, start or 0, columns, [row[3] for row in rows], index)
 
     async def friends(self, ranking: Ranking, player_ids: Sequence[str]) -> Page:
         entries = [_entry(*row) for row in await self._fetch("friends", ranking, player_ids)]

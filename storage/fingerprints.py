@@ -29,10 +29,11 @@ class Fingerprints:
         """Takes each result's match id and fingerprint. Returns the fingerprints as stored, in order and by bucket."""
         stored: list[int] = []
         buckets: Buckets = defaultdict(list)
-        last_match, bucket, shift = None, stored, self._shift
+        by_match: dict[str, list[int]] = {}
+        shift = self._shift
         for match_id, fingerprint in results:
-            if match_id != last_match:
-                last_match, bucket = match_id, buckets[(xxh3_64_intdigest(match_id.encode()) >> shift) % BUCKETS]
+            if (bucket := by_match.get(match_id)) is None:
+                bucket = by_match[match_id] = buckets[(xxh3_64_intdigest(match_id.encode()) >> shift) % BUCKETS]
             fingerprint >>= shift
             bucket.append(fingerprint)
             stored.append(fingerprint)

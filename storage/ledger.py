@@ -1,18 +1,20 @@
 """Reading the ledger, for refolds, rebuilds and upkeep."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from boards.amounts import LARGEST
-from boards.records import INDEX_BITS, Marker, decode_record, home_partition
+from boards.records import INDEX_BITS, Marker, Result, decode_record, digest, home_partition
 from boards.refold import History
-from storage.postgres import Connection, queries
+from storage.queries import SQL, Queries
 
-SQL = queries("ledger")
+PLAYERS_PAGE = 500  # where their whole histories are read
 PAGE = 5000  # rows, where a table is read whole
+
+Identity = tuple[str, str, bytes, int]  # board, match, who, revision
 
 
 class Period(NamedTuple):
@@ -23,51 +25,52 @@ class Period(NamedTuple):
     is_final: bool
 
 
-class Ledger:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+def identity_of(result: Result) -> Identity:
+    return result.board, result.match_id, digest(result.player_id) + (result.scorer or b""), result.revision
 
+
+class Ledger(Queries):
     async def positions(self) -> dict[int, int]:
-        return dict(await self._fetch("positions"))
+        return dict(await self._rows("positions"))
 
     async def open_positions(self, partitions: int, origin: int) -> None:
-        await self.connection.execute(SQL["open_positions"], partitions, origin)
+        await self._execute("open_positions", partitions, origin)
 
     async def rules(self) -> dict[str, str]:
-        return dict(await self._fetch("rules"))
+        return dict(await self._rows("rules"))
 
     async def markers(self, partition: int, start: int = 0, stop: int = LARGEST) -> list[tuple[int, Marker]]:
         """Those with a seq in that range."""
-        return [(seq, decode_record(record)) for seq, record in await self._fetch("markers", partition, start, stop)]
+        return [(seq, decode_record(record)) for seq, record in await self._rows("markers", partition, start, stop)]
+
+    async def first_results(self, results: Sequence[Result]) -> dict[int, Result | None]:
+        """By index: what the ledger holds under each one's identity, if anything; None if that was erased."""
+        rows = await self._rows("first_results", *zip(*map(identity_of, results), strict=True)) if results else []
+        return {index: record and decode_record(record) for index, record in rows}
 
     async def histories(self, players: Collection[str], before: Mapping[int, int] | None = None) -> dict[str, History]:
         """`before` gives every partition's position, for histories as they stood then."""
         histories: dict[str, History] = defaultdict(list)
-        for player_id, seq, record in sorted(await self._fetch("histories", list(players)), key=itemgetter(1)):
+        for player_id, seq, record in sorted(await self._rows("histories", list(players)), key=itemgetter(1)):
             if before is None or seq >> INDEX_BITS < before[home_partition(player_id, len(before))]:
                 histories[player_id].append((seq, decode_record(record)))
         return histories
 
-    async def players(self, page: int = 500) -> AsyncIterator[list[str]]:
+    async def players(self) -> AsyncIterator[list[str]]:
         last = ""
-        while rows := await self._fetch("players_after", last, page):
-            last = rows[-1][0]
-            yield [row[0] for row in rows]
+        while players := await self._column("players_after", last, PLAYERS_PAGE):
+            last = players[-1]
+            yield players
 
     async def doubts(self, ranges: list[tuple[int, int, str, int]], limit: int) -> list[tuple[int, int, str, bool]]:
         """The first few of each range: a partition, the seq and player to start after, and the seq to stop before."""
-        return await self._fetch("doubts", *zip(*ranges, strict=True), limit)
+        return await self._rows("doubts", *zip(*ranges, strict=True), limit)
 
     async def periods(self) -> list[Period]:
-        return [Period(*row) for row in await self._fetch("periods")]
+        return [Period(*row) for row in await self._rows("periods")]
 
     async def estimate_rows(self, table: str) -> int:
-        return int(await self.connection.fetchval(SQL["estimate_rows"], table))
-
-    async def count_standings(self, boards: Collection[str]) -> int:
-        """The totals of these boards, and the profiles."""
-        names = [name for (name,) in await self._fetch("named_in_totals") if name.partition(":")[0] in boards]
-        return int(await self.connection.fetchval(SQL["count_standings"], names))
+        return int(await self._value("estimate_rows", table))
 
     def totals(self, leaderboard: str, with_profiles: bool) -> AsyncIterator[list[Any]]:
         """Player, order key, notes and profile. This and the next two need a transaction."""
@@ -81,29 +84,26 @@ class Ledger:
         return self._stream("fingerprints_since", since_ms)
 
     async def add_checkpoint(self, now_ms: int) -> None:
-        await self.connection.execute(SQL["add_checkpoint"], now_ms)
+        await self._execute("add_checkpoint", now_ms)
 
     async def checkpoint(self, by_ms: int) -> dict[int, int]:
         """Positions before which everything had been received by that time; empty if none are known."""
-        return dict(await self._fetch("checkpoint", by_ms))
+        return dict(await self._rows("checkpoint", by_ms))
 
     async def forget_trimmed(self, starts: Mapping[int, int], by_ms: int) -> None:
-        await self.connection.execute(SQL["forget_trimmed"], list(starts), list(starts.values()), INDEX_BITS, by_ms)
+        await self._execute("forget_trimmed", list(starts), list(starts.values()), INDEX_BITS, by_ms)
 
     async def lock_positions(self) -> None:
         """Holds every ledger worker until this transaction ends."""
-        await self.connection.execute(SQL["lock_positions"])
+        await self._execute("lock_positions")
 
     @asynccontextmanager
     async def upkeep_lock(self) -> AsyncIterator[bool]:
         """Whether this process may do upkeep now. An error drops the connection, and the lock with it."""
-        held = await self.connection.fetchval(SQL["lock_upkeep"])
+        held = await self._value("lock_upkeep")
         yield held
         if held:
-            await self.connection.execute(SQL["unlock_upkeep"])
-
-    async def _fetch(self, name: str, *arguments: object) -> list[Any]:
-        return await self.connection.fetch(SQL[name], *arguments)
+            await self._execute("unlock_upkeep")
 
     async def _stream(self, name: str, *arguments: object) -> AsyncIterator[list[Any]]:
         await self.connection.execute("SET LOCAL enable_seqscan = on; SET LOCAL cursor_tuple_fraction = 1")

@@ -1,12 +1,12 @@
 """Operators' changes on their way to the score log."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 
 from boards.records import Record, encode
-from storage.ledger import SQL
-from storage.postgres import Connection
+from storage.queries import Queries
 
 _decode = msgspec.msgpack.Decoder(list[Record]).decode
 
@@ -17,27 +17,31 @@ class Posted(NamedTuple):
     records: list[Record]  # empty once the log has them
 
 
-class Outbox:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class Outbox(Queries):
     async def next_revision(self) -> int:
         """Microseconds of Unix time."""
-        return int(await self._connection.fetchval(SQL["next_revision"]))
+        return int(await self._value("next_revision"))
 
     async def post(self, change: Posted, key: str | None = None) -> bool:
         """False if the key, or by a rare chance the revision, is taken."""
         revision, request, records = change
-        return bool(await self._connection.fetchval(SQL["post"], revision, key, request, encode(records)))
+        return bool(await self._value("post", revision, key, request, encode(records)))
+
+    async def post_own(self, records: Callable[[int], list[Record]]) -> None:
+        """A change that a worker makes. `records` is given the revision."""
+        revision = await self.next_revision()
+        while not await self.post(Posted(revision, None, records(revision))):
+            revision = await self.next_revision()
 
     async def find(self, key: str) -> Posted | None:
-        row = await self._connection.fetchrow(SQL["posted"], key)
-        return row and Posted(row[0], row[1], _decode(row[2]) if row[2] else [])
+        for revision, request, records in await self._rows("posted", key):
+            return Posted(revision, request, _decode(records) if records else [])
+        return None
 
     async def unsent(self, before_revision: int) -> list[Posted]:
         """Those that a worker posted, and those that a gateway has had time to send and has not."""
-        rows = await self._connection.fetch(SQL["unsent"], before_revision)
+        rows = await self._rows("unsent", before_revision)
         return [Posted(revision, None, _decode(records)) for revision, records in rows]
 
     async def sent(self, revision: int) -> None:
-        await self._connection.execute(SQL["sent"], revision)
+        await self._execute("sent", revision)

@@ -1,22 +1,15 @@
-"""Connections to the ledger's database, its named queries, and its migrations."""
+"""Connections to the ledger's database, and its migrations."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.resources import files
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import asyncpg
 
 from boards.errors import ConfigError, Refusal, Unavailable
+from storage.queries import FOLDER, SQL, Connection
 
-if TYPE_CHECKING:
-    Connection: TypeAlias = asyncpg.pool.PoolConnectionProxy[Any]
-else:
-    Connection = asyncpg.pool.PoolConnectionProxy
-
-SQL = files("storage") / "sql"
 CONNECT_TIMEOUT_S = 3.0
 SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
@@ -26,11 +19,6 @@ SESSION = {
     # Tables grow by millions of rows between two ANALYZEs, and a plan that was made for an empty one would scan them.
     "enable_seqscan": "off",
 }
-
-
-def queries(name: str) -> dict[str, str]:
-    _, *parts = re.split(r"^-- name: (\w+)\n", (SQL / f"{name}.sql").read_text(), flags=re.MULTILINE)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 class Postgres:
@@ -74,16 +62,15 @@ class Postgres:
             yield connection
 
     async def migrate(self) -> None:
-        sql = queries("ledger")
-        steps = {int(step.name[:4]): step for step in (SQL / "migrations").iterdir()}
+        steps = {int(step.name[:4]): step for step in (FOLDER / "migrations").iterdir()}
         async with self.transaction() as connection:
-            await connection.execute(sql["prepare_migrations"])
-            version = await connection.fetchval(sql["schema_version"])
+            await connection.execute(SQL["prepare_migrations"])
+            version = await connection.fetchval(SQL["schema_version"])
             if version > max(steps):
                 raise ConfigError(f"the ledger has schema {version}, from a newer Rankcast; upgrade this one")
             for number in range(version + 1, max(steps) + 1):
                 await connection.execute(steps[number].read_text())
-                await connection.execute(sql["note_migration"], number)
+                await connection.execute(SQL["note_migration"], number)
 
     async def close(self) -> None:
         if self._pool:

@@ -4,22 +4,19 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain, starmap
 from typing import Any
-
-import msgpack
 
 from boards.errors import Unavailable
 from boards.histogram import Histogram
 from boards.leaderboards import Leaderboard
-from boards.order import smallest_order
 from storage.generations import Generation
 from storage.pages import Page, Ranking
-from storage.plans import Plan, Probe
-from storage.redis_server import Script
+from storage.plans import Ask, Plan
+from storage.probes import Answers, Probe, run_probes
 from storage.shard import Shard, Stale, as_state
-from storage.state import CLOCK, EPOCH, State
+from storage.state import EPOCH, State, clock_of
 
-PROBE = Script("probe", "no-writes")
 REPLICA_TIMEOUT_S = 0.25
 SHUN_S = 5.0  # for which a shard's replicas are passed over after one has failed
 
@@ -37,7 +34,7 @@ class Rankings:
         pages: list[Page | None] = [None] * len(plans)
         waiting: list[tuple[int, Any]] = [(index, None) for index in range(len(plans))]
         while waiting:
-            probes: list[Probe] = []
+            asks: list[Ask] = []
             asked = []
             for index, replies in waiting:
                 try:
@@ -45,9 +42,9 @@ class Rankings:
                 except StopIteration as finished:
                     pages[index] = finished.value
                 else:
-                    asked.append((index, len(probes), len(probes) + len(more)))
-                    probes += more
-            answers = await self._probe(probes) if probes else []
+                    asked.append((index, len(asks), len(asks) + len(more)))
+                    asks += more
+            answers = await self._answer(asks) if asks else []
             waiting = [(index, answers[start:stop]) for index, start, stop in asked]
         return pages
 
@@ -64,13 +61,13 @@ class Rankings:
     async def with_profiles(self, page: Page) -> Page:
         """For a page from the ledger, whose profiles may be ahead of what this lane may show."""
         homes: dict[Shard, list[bytes]] = defaultdict(list)
-        for entry in page.entries:
-            homes[self.generation.home_of(entry[1].decode())].append(entry[1])
+        for player in page.columns.ids:
+            homes[self.generation.home_of(player.decode())].append(player)
         profiles: dict[bytes, bytes | None] = {}
         for shard, players in homes.items():
             stored = await shard.ask(self._epoch(shard), "HMGET", shard.profiles_key, *players)
             profiles.update(zip(players, stored, strict=True))
-        page.entries = [(key, player, profiles[player], notes) for key, player, _, notes in page.entries]
+        page.columns.profiles = [profiles[player] for player in page.columns.ids]
         return page
 
     def _epoch(self, shard: Shard) -> State:
@@ -84,55 +81,40 @@ class Rankings:
             )
         )
 
-    async def _probe(self, probes: list[Probe]) -> list[Any]:
-        shares: dict[int, dict[Ranking, list[int]]] = {}
-        for index, (shard, ranking, _) in enumerate(probes):
-            shares.setdefault(shard, {}).setdefault(ranking, []).append(index)
-        answers: list[Any] = [None] * len(probes)
-        calls = [self._probe_shard(self.generation.shards[shard], shares[shard], probes, answers) for shard in shares]
+    async def _answer(self, asks: list[Ask]) -> list[Page | None]:
+        shares: defaultdict[int, defaultdict[Ranking, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for index, (shard, ranking, _) in enumerate(asks):
+            shares[shard][ranking].append(index)
+        pages: list[Page | None] = [None] * len(asks)
+
+        async def answer_share(shard: int, share: dict[Ranking, list[int]]) -> None:
+            probes = {ranking: [asks[index][2] for index in indexes] for ranking, indexes in share.items()}
+            answers = await self._probe(self.generation.shards[shard], probes)
+            for index, page in zip(chain(*share.values()), answers.pages, strict=True):
+                pages[index] = page
+
+        calls = list(starmap(answer_share, shares.items()))
         await (calls[0] if len(calls) == 1 else asyncio.gather(*calls))
+        return pages
+
+    async def _probe(self, shard: Shard, probes: dict[Ranking, list[Probe]]) -> Answers:
+        answers = await self._from_replica(shard, probes) if shard.server.has_replicas else None
+        answers = answers or await run_probes(shard, self.states[shard.index][EPOCH], probes)
+        if answers is None:
+            raise Stale
+        self._clocks[shard.index] = max(self._clocks[shard.index], answers.clock)
         return answers
 
-    async def _probe_shard(
-        self, shard: Shard, share: dict[Ranking, list[int]], probes: list[Probe], answers: list[Any]
-    ) -> None:
-        words: list[Any] = [self.states[shard.index][EPOCH], shard.profiles_key]
-        order = []
-        for ranking, indexes in share.items():
-            leaderboard = ranking.leaderboard
-            keys = "numbers" if smallest_order(leaderboard).compact else "bytes"
-            words += (
-                shard.leaderboard_key(leaderboard.name),
-                ranking.split,
-                keys,
-                leaderboard.board.ties,
-                len(indexes),
-            )
-            for index in indexes:
-                words += probes[index][2]
-            order += indexes
-        replies = await self._from_replica(shard, words) if shard.server.has_replicas else None
-        replies = replies or await _run_probes(shard, words)
-        if replies is None:
-            raise Stale
-        self._clocks[shard.index] = max(self._clocks[shard.index], int(replies[0]))
-        for index, reply in zip(order, replies[1:], strict=True):
-            answers[index] = reply
-
-    async def _from_replica(self, shard: Shard, words: list[Any]) -> Any:
+    async def _from_replica(self, shard: Shard, probes: dict[Ranking, list[Probe]]) -> Answers | None:
         """Nothing, unless the replica has every commit that this gateway has heard of or read."""
-        needed = max(self._clocks[shard.index], int(self.states[shard.index].get(CLOCK, 0)))
+        state = self.states[shard.index]
+        needed = max(self._clocks[shard.index], clock_of(state))
         if time.monotonic() < self._shunned_until[shard.index]:
             return None
         try:
             async with asyncio.timeout(REPLICA_TIMEOUT_S):
-                replies = await _run_probes(shard, words, replica=True)
+                answers = await run_probes(shard, state[EPOCH], probes, replica=True)
         except (Unavailable, TimeoutError):
             self._shunned_until[shard.index] = time.monotonic() + SHUN_S
             return None
-        return replies if replies and int(replies[0]) >= needed else None
-
-
-async def _run_probes(shard: Shard, words: list[Any], replica: bool = False) -> Any:
-    packed = await shard.server.run(PROBE, shard.state_key, words, replica)
-    return packed and msgpack.unpackb(packed, raw=True)
+        return answers if answers and answers.clock >= needed else None

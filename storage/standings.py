@@ -11,7 +11,7 @@ from boards.leaderboards import Leaderboard
 from boards.order import decode_notes, smallest_order
 from boards.records import decode_profile, encode
 from boards.standings import Standing, is_ranked
-from boards.tally import Tally, Wanted, changed_profiles, changed_standings
+from boards.tally import Tally, Wanted, changed_countries, changed_profiles, changed_standings
 from storage.shard import Batch, Shard, joined
 from storage.state import NOTED, PROFILES, RULES, VERSION, State, token
 
@@ -20,8 +20,9 @@ KEY_BUCKET_BITS = 17
 SEPARATOR = b"\0"  # between a key and a player in a member; no id has one
 
 
-def key_bucket(player: bytes) -> int:
-    return xxh3_64_intdigest(player) >> 64 - KEY_BUCKET_BITS
+def key_bucket(player: bytes) -> bytes:
+    """What follows a leaderboard's key in the name of the hash that has this player's order key."""
+    return b"k%x" % (xxh3_64_intdigest(player) >> 64 - KEY_BUCKET_BITS)
 
 
 def members_of(keys: dict[str, bytes]) -> list[bytes]:
@@ -39,7 +40,7 @@ def ask_tally(
         if not smallest_order(leaderboard).compact:
             first = batch.commands
             for player in map(str.encode, players):
-                batch.words += (3, b"HGET", b"%bk%x" % (key, key_bucket(player)), player)
+                batch.words += (3, b"HGET", key + key_bucket(player), player)
             batch.commands += len(players)
             keys = slice(first, batch.commands)
         else:
@@ -81,7 +82,7 @@ def write_tally(batch: Batch, shard: Shard, before: Tally, after: Tally) -> Stat
     if players := changed_profiles(before, after):
         fields[PROFILES] = token()
         _write_hash(batch, shard.profiles_key, {player: after.profiles.get(player) for player in players})
-        moved = {player for player in players if before.country(player) != after.country(player)}
+        moved = changed_countries(before, after)
         for leaderboard, standings in after.standings.items():
             if "country" in leaderboard.board.split_by and (here := moved & standings.keys()):
                 changed[leaderboard] = list(here.union(changed.get(leaderboard, ())))
@@ -138,10 +139,10 @@ def _write_rankings(
     if not compact:
         for name, place in now[""].items():
             player = name.encode()
-            batch.words += (4, b"HSET", b"%bk%x" % (key, key_bucket(player)), player, place)
+            batch.words += (4, b"HSET", key + key_bucket(player), player, place)
         batch.commands += len(now[""])
         for player in map(str.encode, was[""].keys() - now[""].keys()):
-            batch.add("HDEL", b"%bk%x" % (key, key_bucket(player)), player)
+            batch.add("HDEL", key + key_bucket(player), player)
     if board.approximate_beyond:
         counts = Counter(_buckets(leaderboard, after, now[""]))
         counts.subtract(_buckets(leaderboard, before, was[""]))

@@ -4,6 +4,7 @@ import secrets
 
 import msgspec
 
+from boards.leaderboards import board_of
 from boards.marks import Marks
 from boards.records import INDEX_BITS
 
@@ -32,6 +33,10 @@ def token() -> str:
     return secrets.token_hex(6)
 
 
+def clock_of(state: State) -> int:
+    return int(state.get(CLOCK, 0))
+
+
 def named(state: State, prefix: str) -> dict[str, str]:
     return {field.removeprefix(prefix): value for field, value in state.items() if field.startswith(prefix)}
 
@@ -49,7 +54,7 @@ def encode_freezes(marks: Marks, settled: int) -> str:
     boards = {*marks.frozen, *(board for board, seq in marks.thawed.items() if seq >> INDEX_BITS >= settled)}
     freezes: Freezes = {board: {} for board in sorted(boards)}
     for name, players in marks.revealed.items():
-        freezes[name.partition(":")[0]][name] = len(players)
+        freezes[board_of(name)][name] = len(players)
     return msgspec.json.encode(freezes).decode()
 
 

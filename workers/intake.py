@@ -13,7 +13,8 @@ from boards.reports import MAX_REQUEST_BYTES, parse_report
 from pubsub.appender import Appender
 from pubsub.kafka import DEFAULT_PARTITIONS
 from pubsub.kafka_cluster import INTAKE_GROUP, KafkaCluster, reachable, running
-from workers.stores import Patience, Stores
+from workers.patience import Patience
+from workers.stores import Stores
 
 EXCERPT_BYTES = 4096
 MAX_MATCHES = 2000

@@ -38,7 +38,7 @@ class Call:
     @property
     def leaderboard(self) -> Leaderboard:
         selector = self.gateway.paths.selector(self.request.path_params["leaderboard"])
-        if selector.guessed and selector.at(0).name not in self.gateway.live.leaderboards():
+        if selector.guessed and selector.at(0).name not in self.gateway.live.mirror.leaderboards():
             find_board(
                 self.gateway.boards, selector.at(0).period
             )  # raises: a mistyped board must not pass for a season

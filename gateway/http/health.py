@@ -77,7 +77,8 @@ async def metrics(call: Call) -> Answer:
 async def _lag(gateway: Gateway) -> Lag:
     trackers = gateway.trackers.values()
     lag = Lag(
-        round(max(each.lag_s() for each in trackers), 3) if all(each.rankings for each in trackers) else None, None
+        round(max(each.lag_s() for each in trackers), 3) if all(each.mirror.rankings for each in trackers) else None,
+        None,
     )
     with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(LOOKUP_TIMEOUT_S), gateway.postgres.connection() as connection:

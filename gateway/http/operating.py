@@ -94,7 +94,7 @@ async def void_match(call: Call) -> Draft:
 
 async def adjust(call: Call) -> Draft:
     board = call.board
-    new = changes.adjustment(board, call.json(NewAdjustment), now_ms(), call.gateway.live.closed)
+    new = changes.adjustment(board, call.json(NewAdjustment), now_ms(), call.gateway.live.mirror.closed)
     async with call.gateway.ledger() as ledger:
         standing = [each for each in await ledger.adjustments(board.name, new.adjustment_id) if not each.undone]
     if standing:
@@ -165,19 +165,18 @@ async def reveal(call: Call) -> Draft:
     gateway, leaderboard, count = call.gateway, call.leaderboard, call.json(RevealCount).count
     async with gateway.ledger() as ledger:
         marks = await ledger.marks("freeze", "reveal")
-    if leaderboard.board.name not in marks.frozen or leaderboard.name in gateway.live.finals:
+    if leaderboard.board.name not in marks.frozen or leaderboard.name in gateway.live.mirror.finals:
         raise Refusal("conflict", f"{leaderboard.name} is not frozen; freeze it first")
     caught_up = await gateway.live.reach(await gateway.log.ends(), WAIT_S, settled=True)
     await gateway.live.refresh()  # a rebuild may just have switched generations
-    if not caught_up or (rankings := gateway.live.rankings) is None:
+    if not caught_up or (rankings := gateway.live.mirror.rankings) is None:
         raise Unavailable("the rankings are behind the score log; see that `rankcast worker apply` is running")
     revealed, ranking = marks.revealed.get(leaderboard.name, frozenset()), Ranking(leaderboard)
     (whole,) = await rankings.read([plans.top(rankings.generation, ranking, 0, 0)])
     offset = max((whole.players if whole else 0) - count, 0)
     (bottom,) = await rankings.read([plans.top(rankings.generation, ranking, offset, count)])
-    hidden = [
-        player for entry in reversed(bottom.entries if bottom else []) if (player := entry[1].decode()) not in revealed
-    ]
+    lowest = map(bytes.decode, reversed(bottom.columns.ids if bottom else ()))
+    hidden = [player for player in lowest if player not in revealed]
     players = (*sorted(revealed), *hidden[: max(count - len(revealed), 0)])
     name = leaderboard.name
     return Draft("reveal", leaderboard.board.name, name, lambda revision: [Reveal(revision, name, players)])

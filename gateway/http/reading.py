@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from boards.board import Board
 from boards.config import KEYS, describe
 from boards.errors import Refusal, Unavailable
-from boards.leaderboards import find_leaderboard
+from boards.leaderboards import board_of, find_leaderboards
 from boards.periods import Window
 from boards.reports import Id, Input
 from boards.spreadsheet import Sheet
@@ -103,8 +103,8 @@ async def list_boards(call: Call) -> Answer:
     boards = [board for board in call.gateway.boards.values() if caller.may_read(board) or caller.role == "report"]
     stored: defaultdict[tuple[Tracker, str], list[str]] = defaultdict(list)
     for tracker in call.gateway.trackers.values():
-        for name in tracker.leaderboards():
-            stored[tracker, name.partition(":")[0]].append(name)
+        for name in tracker.mirror.leaderboards():
+            stored[tracker, board_of(name)].append(name)
     return json_answer([_describe(call.gateway, board, caller, stored) for board in boards])
 
 
@@ -118,15 +118,15 @@ def _describe(gateway: Gateway, board: Board, caller: Caller, stored: dict[tuple
     sight = caller.sight(board) if readable else "audience"
     current = [gateway.reader.outlook(Selector(board, index), sight) for index in range(len(board.windows))]
     tracker = current[0].tracker
-    if tracker.rankings is None:
+    if tracker.mirror.rankings is None:
         raise Unavailable(str(tracker.problem))
     names = stored[tracker, board.name] if readable else []
-    leaderboards = [found for name in names if (found := find_leaderboard(gateway.boards, name))]
+    leaderboards = find_leaderboards(gateway.boards, names)
     leaderboards.sort(key=lambda each: (each.bounds or (0, 0), each.period), reverse=True)
     statuses = [gateway.reader.outlook(Selector(board, 0, each), sight).status for each in leaderboards]
     return BoardDescription(
         **describe(board),
-        frozen=readable and board.name in tracker.freezes,
+        frozen=readable and board.name in tracker.mirror.freezes,
         current={each.leaderboard.window: each.leaderboard.period for each in current},
         periods=[
             PeriodDescription(each.period, each.window, status)

@@ -45,7 +45,7 @@ async def report(call: Call) -> Answer:
     if gateway.overload.shedding:
         raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
     waits, matches = call.waits, parse_report(call.body)
-    records = admit(gateway.boards, matches, now_ms(), gateway.live.closed)
+    records = admit(gateway.boards, matches, now_ms(), gateway.live.mirror.closed)
     positions = await gateway.append(records)
     answer = Accepted(sum(len(match.results) for match in matches))
     gateway.metrics.counts["results_accepted"] += answer.accepted
@@ -97,7 +97,7 @@ async def _standings(call: Call, records: list[Result]) -> list[Row]:
     wanted: dict[Leaderboard, dict[str, None]] = defaultdict(dict)
     for result in records:
         board = gateway.boards[result.board]
-        if not result.scorer and (is_admin or not (board.delay or board.name in gateway.live.freezes)):
+        if not result.scorer and (is_admin or not (board.delay or board.name in gateway.live.mirror.freezes)):
             wanted[calendar_of(board).at(result.occurred_at, result.seasons)[0]][result.player_id] = None
     rows = []
     for leaderboard, players in wanted.items():

@@ -59,9 +59,7 @@ def number(units: int, decimals: int) -> int | Raw:
 
 def rows_of(board: Board, page: Page) -> list[Row]:
     """Works by column, since most of the cost of a view is here and most columns are empty."""
-    if not page.entries:
-        return []
-    keys, players, profiles, notes = zip(*page.entries, strict=True)
+    keys, players, profiles, notes = msgspec.structs.astuple(page.columns)
     ids = [player[1:].decode() for player in players] if board.teams_of else list(map(bytes.decode, players))
     scores: list[Any] = page.order.scores(keys)
     if board.decimals:

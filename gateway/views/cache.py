@@ -12,6 +12,7 @@ from gateway.views.reader import Reader, Reading, Stamp
 
 MAX_BYTES = 4 << 20  # in each of two halves: the newer fills while the older is still read
 ENTRY_BYTES = 600  # what an entry takes beyond its body
+MAX_STRANGERS = 8192
 BATCH_VIEWS = 200
 # A call to Redis costs as much as three views do. So for BUSY_S after requests have had to share one, each waits
 # GATHER_S for company. A gateway that is asked one thing at a time never waits.
@@ -27,6 +28,7 @@ class ViewCache:
         self._newer: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
         self._older: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
         self._bytes = 0
+        self._strangers: set[int] = set()  # the hashes of views that were read once and not kept
         self._busy_until = 0.0
         self._waiting: dict[tuple[Selector, Sight, bool], dict[View, list[Answer]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -69,7 +71,8 @@ class ViewCache:
                 stamp, readings = await self._reader.read(selector, sight, views)
                 outcomes = list(readings)
                 for view, reading in zip(views, readings, strict=True):
-                    self._keep(view, sight, stamp, reading)
+                    if len(views) == 1 or self._is_asked_again(view):
+                        self._keep(view, sight, stamp, reading)
             except Unavailable as problem:
                 outcomes = [self._last_known(view, sight) or problem for view in views]
             except Exception as error:
@@ -78,6 +81,15 @@ class ViewCache:
                 for answer in callers:
                     answer(outcome)
         del self._waiting[queue]
+
+    def _is_asked_again(self, view: View) -> bool:
+        """On a busy gateway most players' views are read once. Keeping them costs time, and drives out the others."""
+        if not view.players or hash(view) in self._strangers:
+            return True
+        if len(self._strangers) == MAX_STRANGERS:
+            self._strangers.clear()
+        self._strangers.add(hash(view))
+        return False
 
     def _keep(self, view: View, sight: Sight, stamp: Stamp, reading: Reading) -> None:
         if (view, sight) not in self._newer:

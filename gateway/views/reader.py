@@ -66,10 +66,10 @@ class Reader:
         tracker, leaderboard = self._trackers[delay], selector.at(now_ms() - delay * 1000)
         name = leaderboard.name
         stamp = name, tracker.stamp(name)
-        if name in tracker.finals:
+        if name in tracker.mirror.finals:
             return Outlook(tracker, leaderboard, "finals", "final", stamp)
         status: Status = "updating" if tracker.behind else "live"
-        if selector.board.name not in tracker.freezes:
+        if selector.board.name not in tracker.mirror.freezes:
             return Outlook(tracker, leaderboard, "redis", status, stamp)
         if sight == "admin":  # Redis holds only what the audience may see
             return Outlook(tracker, leaderboard, "totals", status, (name, max(stamp[1], tracker.last_commit)))
@@ -87,12 +87,12 @@ class Reader:
 
     async def _read(self, selector: Selector, outlook: Outlook, views: Sequence[View]) -> list[Reading]:
         tracker, leaderboard = outlook.tracker, outlook.leaderboard
-        rankings = tracker.rankings
+        rankings = tracker.mirror.rankings
         if tracker.problem or rankings is None:
             raise Unavailable(str(tracker.problem))
-        if not self._trackers[0].caught_up and leaderboard.name not in tracker.leaderboards():
+        if not self._trackers[0].caught_up and leaderboard.name not in tracker.mirror.leaderboards():
             raise Unavailable("the rankings are catching up with the score log")
-        if selector.guessed and leaderboard.name not in tracker.leaderboards():
+        if selector.guessed and leaderboard.name not in tracker.mirror.leaderboards():
             fix = f"a season without results is {leaderboard.board.name}:SEASON"
             raise Refusal("unknown_board", f"board {quoted(leaderboard.period)} does not exist; {fix}")
         if outlook.store == "redis":
@@ -113,12 +113,12 @@ class Reader:
             elif view.kind == "row":
                 body = to_json(rows_of(leaderboard.board, page)[0])
             elif view.kind == "summary":
-                revealed = tracker.freezes.get(leaderboard.board.name)
+                revealed = tracker.mirror.freezes.get(leaderboard.board.name)
                 count = None if revealed is None else revealed.get(leaderboard.name, 0)
                 body = to_json(summary(leaderboard, page.players, outlook.status, count))
             else:
                 body = to_json(rows_of(leaderboard.board, page))
-                next_page = _next_page(page) if len(page.entries) == view.size > 0 else ""
+                next_page = _next_page(page) if len(page.ranks) == view.size > 0 else ""
             readings.append(Reading(body, leaderboard.name, outlook.status, next_page))
         return readings
 
@@ -169,5 +169,5 @@ def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: H
 
 def _next_page(page: Page) -> str:
     """Redis continues after the last entry, wherever that is by then. Finals never move, so the offset serves."""
-    key, player, *_ = page.entries[-1]
-    return f"offset={page.start + len(page.entries)}&after={cursor_text(page.order.standing(key), player)}"
+    after = cursor_text(page.order.standing(page.columns.keys[-1]), page.columns.ids[-1])
+    return f"offset={page.stop}&after={after}"

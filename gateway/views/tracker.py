@@ -1,4 +1,4 @@
-"""What a gateway knows of one lane. Notices keep it current, and polling keeps it right when they are lost."""
+"""What follows for a gateway from a lane's state: which views have changed, and whether they can be trusted."""
 
 import asyncio
 import itertools
@@ -7,54 +7,48 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NoReturn
 
-from boards.config import require_same_rules
 from boards.errors import Unavailable
+from boards.leaderboards import board_of
 from gateway.views.log_watch import LogWatch
+from gateway.views.mirror import Mirror, News
 from pubsub.log import Positions, reached
 from pubsub.notices import Notice
 from storage import state as fields
-from storage.generations import Lane, current_generation
-from storage.rankings import Rankings
+from storage.generations import Lane
 from storage.redis_server import RedisServer
-from storage.state import Freezes, State
 
 POLL_INTERVAL_S = 0.5
+FIRST_POLLS_INTERVAL_S = 0.1
 UPDATING_AFTER_S = 1.5  # with the half second between samples of the log, the promised two seconds
 START_GRACE_S = 10.0  # how long a new gateway prefers no table to an old one that is catching up
 DEAF_POLLS = 6  # polls that found changes with no notice heard, after which the subscription is made anew
 
 _ticks = itertools.count(1)
 
-Listener = Callable[
-    [Collection[str] | None, int], None
-]  # the boards that changed or None for all; when it was reported
+# Takes the boards that changed, or None for all, and when the change was reported, or 0.
+Listener = Callable[[Collection[str] | None, int], None]
 
 
 class Tracker:
     def __init__(self, redis: RedisServer, lane: Lane, log: LogWatch, on_deaf: Callable[[], None]) -> None:
-        self.lane = lane
-        self.rankings: Rankings | None = None
+        self.mirror = Mirror(redis, lane)
         self.problem: Unavailable | None = Unavailable("the rankings have not been read yet")
         self.behind = False
         self.caught_up = bool(lane.delay)  # has had everything that was reported before this gateway started
-        self.finals: dict[str, str] = {}
-        self.closed: set[str] = set()
-        self.freezes: Freezes = {}
-        self.positions: Positions = {}
-        self.settled: Positions = {}
         self.last_commit = 0
         self.listener: Listener = lambda boards, received_at: None
-        self._redis = redis
+        self._delay = lane.delay
         self._log = log
         self._on_deaf = on_deaf
         self._unheard = 0
         self._changed: dict[str, int] = {}
         self._all_changed = 0
-        self._furthest: tuple[Positions, Positions] = {}, {}
+        self._shown_positions: Positions = {}
+        self._shown_settled: Positions = {}
         self._grace_ends = time.monotonic() + START_GRACE_S
         self._settle_by = 0.0
         self._waiters: dict[asyncio.Future[None], tuple[Positions, bool]] = {}
-        self._poll: asyncio.Task[None] | None = None
+        self._polling: asyncio.Task[None] | None = None
         self._poll_soon = asyncio.Event()
 
     def stamp(self, leaderboard: str) -> int:
@@ -63,15 +57,10 @@ class Tracker:
 
     def touch(self, leaderboard: str) -> None:
         self._changed[leaderboard] = next(_ticks)
-        self.listener([leaderboard.partition(":")[0]], 0)
-
-    def leaderboards(self) -> set[str]:
-        """The names of those that have results."""
-        states = self.rankings.states if self.rankings else []
-        return {name for state in states for name in fields.named(state, fields.VERSION)} | self.finals.keys()
+        self.listener([board_of(leaderboard)], 0)
 
     def lag_s(self) -> float:
-        return max(self._log.lag_s(self.positions) - self.lane.delay, 0)
+        return max(self._log.lag_s(self.mirror.positions) - self._delay, 0)
 
     async def reach(self, target: Positions, timeout_s: float, settled: bool = False) -> bool:
         """Waits until the lane has applied the log up to there; with `settled`, operators' changes included."""
@@ -90,100 +79,66 @@ class Tracker:
         while True:
             self._poll_soon.clear()
             await self.refresh()
+            interval_s = POLL_INTERVAL_S if self.mirror.rankings else FIRST_POLLS_INTERVAL_S
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._poll_soon.wait(), POLL_INTERVAL_S if self.rankings else 0.1)
+                await asyncio.wait_for(self._poll_soon.wait(), interval_s)
 
     async def refresh(self) -> None:
-        if self._poll is None or self._poll.done():
-            self._poll = asyncio.create_task(self._read_state())
-        await asyncio.shield(self._poll)
+        if self._polling is None or self._polling.done():
+            self._polling = asyncio.create_task(self._poll())
+        await asyncio.shield(self._polling)
 
     def hear(self, clock: int, notice: Notice) -> None:
         self._unheard = 0
-        if self.rankings and notice.generation == self.rankings.generation.layout.id:
-            state = self.rankings.states[notice.shard]
-            known = int(state.get(fields.CLOCK, 0))
-            news = [name for name in notice.fields if name.startswith(fields.RULES) and name not in state]
-            if clock == known + 1 and fields.CLOSINGS not in notice.fields and not news:
-                state |= notice.fields
-                state[fields.CLOCK] = str(clock)
-                self._absorb(notice.fields, everything=False)
-            elif clock != known:
-                self._poll_soon.set()
+        if not self.mirror.is_new(clock, notice):
+            return
+        news = self.mirror.hear(clock, notice)
+        if news is None:
+            self._poll_soon.set()
+            return
+        if self.problem or self.behind:
+            self._judge()
+        self._announce(news)
 
-    async def _read_state(self) -> None:
-        known = self.rankings
-        clocks = [int(state.get(fields.CLOCK, 0)) for state in known.states] if known else []
+    async def _poll(self) -> None:
         try:
-            generation = await current_generation(self._redis, self.lane)
-            states = await generation.states()
-            if known and known.generation.layout != generation.layout:
-                known = None
-            renewed = not known or any(
-                old.get(name) != new.get(name)
-                for old, new in zip(known.states, states, strict=True)
-                for name in (fields.EPOCH, fields.CLOSINGS)
-            )
-            if renewed:
-                shards = zip(generation.shards, states, strict=True)
-                shares = [await shard.finals({fields.EPOCH: state[fields.EPOCH]}) for shard, state in shards]
-                closed = [await shard.ask({}, "SMEMBERS", shard.closed_key) for shard in generation.shards]
-                self.finals = {name: edition for share in shares for name, edition in share.items()}
-                self.closed = {name.decode() for share in closed for name in share}
+            news = await self.mirror.poll()
         except Unavailable as problem:
             self._set_condition(problem, self.behind)
             return
-        require_same_rules(self.lane.boards, fields.stored_rules(states))
-        changed: State = {}
-        for index, new in enumerate(states if known else ()):
-            old = known.states[index] if known else {}
-            # Notices may have overtaken this reply. A clock below the one known before it was sent is a failover.
-            if renewed or not clocks[index] <= int(new.get(fields.CLOCK, 0)) < int(old.get(fields.CLOCK, 0)):
-                changed |= new.items() - old.items()
-                old.clear()
-                old |= new
-        self.rankings = known or Rankings(generation, states)
-        self._unheard += fields.CLOCK in changed
+        self._unheard += fields.CLOCK in news.fields
         if self._unheard >= DEAF_POLLS:
             self._unheard = 0
             self._on_deaf()
-        self._absorb(changed, renewed, polled=True)
+        self._judge()
+        self._announce(news)
 
-    def _absorb(self, changed: State, everything: bool, polled: bool = False) -> None:
-        states = self.rankings.states if self.rankings else []
-        if polled:
-            self.positions = fields.by_partition(states, fields.POSITION)
-            self.settled = fields.by_partition(states, fields.SETTLED)
-        else:
-            self.positions |= fields.by_partition([changed], fields.POSITION)
-            self.settled |= fields.by_partition([changed], fields.SETTLED)
-        if everything or fields.named(changed, fields.FREEZES):
-            self.freezes, everything = fields.freezes_of(states), True
-        names = fields.named(changed, fields.VERSION)
-        if everything or changed:
-            self.last_commit = next(_ticks)
-            self._changed |= dict.fromkeys(names, self.last_commit)
-        if polled or self.problem or self.behind:
-            self._set_condition(self._regression(), self.lag_s() > UPDATING_AFTER_S or not self.caught_up)
-        received_at = int(changed.get(fields.RECEIVED_AT, 0))
-        if everything or fields.PROFILES in changed:
-            self._all_changed = next(_ticks)
+    def _announce(self, news: News) -> None:
+        received_at = int(news.fields.get(fields.RECEIVED_AT, 0))
+        if news.everything:
+            self.last_commit = self._all_changed = next(_ticks)
             self.listener(None, received_at)
-        elif changed:
-            self.listener({*self.freezes, *(name.partition(":")[0] for name in names)}, received_at)
+        elif news.fields:
+            self.last_commit = next(_ticks)
+            names = fields.named(news.fields, fields.VERSION)
+            self._changed |= dict.fromkeys(names, self.last_commit)
+            self.listener({*self.mirror.freezes, *map(board_of, names)}, received_at)
         if not self.problem:
-            self._furthest = dict(self.positions), dict(self.settled)
+            self._shown_positions, self._shown_settled = dict(self.mirror.positions), dict(self.mirror.settled)
         self._release_waiters()
+
+    def _judge(self) -> None:
+        self.caught_up = self.caught_up or reached(self.mirror.positions, self._log.first or {})
+        self._set_condition(self._regression(), self.lag_s() > UPDATING_AFTER_S or not self.caught_up)
 
     def _regression(self) -> Unavailable | None:
         """A promoted replica, an old snapshot or a fresh rebuild may hold less than screens have already shown."""
-        self.caught_up = self.caught_up or reached(self.positions, self._log.first or {})
-        starting = not self.caught_up and time.monotonic() < self._grace_ends
-        if starting or not reached(self.positions, self._furthest[0]):
+        now = time.monotonic()
+        starting = not self.caught_up and now < self._grace_ends
+        if starting or not reached(self.mirror.positions, self._shown_positions):
             return Unavailable("the rankings are catching up with the score log")
-        if self.problem and not reached(self.settled, self._furthest[1]) and time.monotonic() < self._settle_by:
-            return self.problem
-        return None
+        correcting = not reached(self.mirror.settled, self._shown_settled) and now < self._settle_by
+        return self.problem if correcting else None
 
     def _set_condition(self, problem: Unavailable | None, behind: bool) -> None:
         differs = (problem is None, behind) != (self.problem is None, self.behind)
@@ -197,5 +152,6 @@ class Tracker:
 
     def _release_waiters(self) -> None:
         for done, (target, settled) in self._waiters.items():
-            if not done.done() and not self.problem and reached(self.settled if settled else self.positions, target):
+            positions = self.mirror.settled if settled else self.mirror.positions
+            if not done.done() and not self.problem and reached(positions, target):
                 done.set_result(None)

@@ -59,7 +59,7 @@ def worker() -> None:
 @data_dir_option
 def apply(config: Path | None, data_dir: Path | None) -> None:
     """Apply the score log to the rankings in Redis."""
-    from workers.apply import run_apply_worker
+    from workers.apply.worker import run_apply_worker
 
     run_role("apply", _settings(config, data_dir), load_boards(config), run_apply_worker, APPLY_TIMEOUTS)
 
@@ -69,7 +69,7 @@ def apply(config: Path | None, data_dir: Path | None) -> None:
 @data_dir_option
 def ledger(config: Path | None, data_dir: Path | None) -> None:
     """Record the score log in PostgreSQL; rebuild, close and trim as needed."""
-    from workers.ledger import LedgerWorker
+    from workers.ledger.worker import LedgerWorker
 
     run_role("ledger", _settings(config, data_dir), load_boards(config), lambda stores: LedgerWorker(stores).run())
 

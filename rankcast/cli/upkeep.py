@@ -18,10 +18,10 @@ from rankcast.runtime.roles import collect_garbage_rarely
 from rankcast.runtime.settings import read_settings
 from storage.generations import Lost
 from storage.ledger import Ledger
-from storage.postgres import Connection
-from workers import rebuild as rebuilding
-from workers.ledger import open_ledger
+from storage.queries import Connection
+from workers.ledger.worker import open_ledger
 from workers.stores import Progress, Stores
+from workers.upkeep import rebuild as rebuilding
 from workers.verify import stores as verifying
 
 MAX_LISTED = 50

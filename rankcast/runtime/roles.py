@@ -20,8 +20,8 @@ from rankcast.runtime.settings import Settings
 from storage.generations import current_generation, lanes_of
 from storage.ledger import Ledger
 from storage.state import stored_rules
-from workers.rebuild import require_shardable
 from workers.stores import Stores
+from workers.upkeep.rebuild import require_shardable
 
 T = TypeVar("T")
 

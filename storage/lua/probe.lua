@@ -1,18 +1,19 @@
--- Reads stretches of rankings on one shard. Returns, in MessagePack, the shard's clock and a reply for each probe; or
--- nothing if the shard's epoch is not the one expected.
--- KEYS[1]: the shard's state. The arguments: the epoch; the key of the profiles; then, for each ranking: the
--- leaderboard's key, the split, what its order keys are (numbers or bytes), the rule for ties and a count of probes.
--- A probe is five words: how to find a place, two arguments for that, and how many entries to take before it and from it.
+-- Reads stretches of rankings on one shard. Returns nothing if the shard's epoch is not the one expected.
+-- KEYS[1]: the shard's state. The arguments: the epoch, the key of the profiles, and a list of rankings.
+-- A ranking is: the leaderboard's key, the split, whether its order keys are numbers, the rule for ties, and its probes.
+-- A probe is: how to find a place, two arguments for that, and how many entries to take before it and from it on.
 --   at INDEX -         that index
 --   key KEY PLAYER     where that entry is, or would be
 --   of BUCKET PLAYER   where that player is; without one, the reply is false
--- A reply is: the ranking's size, the place, the first entry's index, how many rank above the first entry, the members
--- (each followed by its score if keys are numbers), their profiles, and their notes.
-local state, call, unpack, words = KEYS[1], redis.call, unpack, cmsgpack.unpack(ARGV[1])
+-- It returns, in MessagePack, the shard's clock and then a list for each ranking: its size, and a reply for each probe.
+-- A reply is: the place, the first entry's index, how many rank above the first entry, the members (each followed by
+-- its score if keys are numbers), their profiles, and their notes.
+local state, call, unpack = KEYS[1], redis.call, unpack
+local epoch, profiles, rankings = unpack(cmsgpack.unpack(ARGV[1]))
 call('EXISTS', state .. ':none', state .. ':neither') -- fails while a cluster moves this slot
 local known = call('HMGET', state, 'epoch', 'clock')
-if known[1] ~= words[1] then return false end
-local profiles = call('EXISTS', words[2]) == 1 and words[2]
+if known[1] ~= epoch then return false end
+profiles = call('EXISTS', profiles) == 1 and profiles
 
 -- Lua compares strings by the server's locale, and Redis by their bytes.
 local function precedes(a, b)
@@ -36,50 +37,49 @@ end
 
 local function place_of_player(leaderboard, ranking, numbers, bucket, player)
   if numbers then return call('ZRANK', ranking, player) end
-  local key = call('HGET', leaderboard .. 'k' .. bucket, player)
+  local key = call('HGET', leaderboard .. bucket, player)
   return key and call('ZRANK', ranking, key .. '\0' .. player)
 end
 
-local replies, count, at = {known[2] or '0'}, 1, 3
-while at <= #words do
-  local leaderboard, split, numbers, ties = words[at], words[at + 1], words[at + 2] == 'numbers', words[at + 3]
-  local ranking, notes, stop = leaderboard .. 'r' .. split, leaderboard .. 'n', at + 4 + 5 * words[at + 4]
+local function read_ranking(leaderboard, split, numbers, ties, probes)
+  local ranking, notes = leaderboard .. 'r' .. split, leaderboard .. 'n'
   local size = call('ZCARD', ranking)
   notes = call('EXISTS', notes) == 1 and notes
-  for i = at + 5, stop, 5 do
-    local how, place = words[i], nil
-    if how == 'of' then
-      place = place_of_player(leaderboard, ranking, numbers, words[i + 1], words[i + 2])
-    elseif how == 'key' then
-      place = place_of_key(ranking, numbers, words[i + 1], words[i + 2])
+  local replies, players = {size}, {} -- one table serves every probe: growing a new one costs more than filling it
+
+  local function read_stretch(place, before, after)
+    local first, last = math.max(0, place - before), math.min(size, place + after) - 1
+    if first > last then return {place, first, first, {}, false, false} end
+    local members, count, above = nil, last - first + 1, first
+    if numbers then
+      members = call('ZRANGE', ranking, first, last, 'WITHSCORES')
+      if profiles or notes then for i = 1, count do players[i] = members[2 * i - 1] end end
+      if ties == 'shared' then above = call('ZCOUNT', ranking, '-inf', '(' .. members[2]) end
     else
-      place = words[i + 1]
-    end
-    count = count + 1
-    replies[count] = false
-    if place then
-      local first, last = math.max(0, place - words[i + 3]), math.min(size, place + words[i + 4]) - 1
-      local members, players, above = {}, {}, first
-      if first <= last then
-        if numbers then
-          members = call('ZRANGE', ranking, first, last, 'WITHSCORES')
-          if profiles or notes then for j = 1, #members / 2 do players[j] = members[2 * j - 1] end end
-          if ties == 'shared' then above = call('ZCOUNT', ranking, '-inf', '(' .. members[2]) end
-        else
-          members = call('ZRANGE', ranking, first, last)
-          if profiles or notes then for j = 1, #members do players[j] = members[j]:match('.*%z(.*)') end end
-          if ties ~= 'earliest' then
-            local counted = ties == 'dense' and leaderboard .. 'd' .. split or ranking
-            above = call('ZLEXCOUNT', counted, '-', '(' .. members[1]:match('(.*)%z'))
-          end
-        end
+      members = call('ZRANGE', ranking, first, last)
+      if profiles or notes then for i = 1, count do players[i] = members[i]:match('.*%z(.*)') end end
+      if ties ~= 'earliest' then
+        local counted = ties == 'dense' and leaderboard .. 'd' .. split or ranking
+        above = call('ZLEXCOUNT', counted, '-', '(' .. members[1]:match('(.*)%z'))
       end
-      local any = #players > 0
-      replies[count] = {size, place, first, above, members,
-        any and profiles and call('HMGET', profiles, unpack(players)),
-        any and notes and call('HMGET', notes, unpack(players))}
     end
+    return {place, first, above, members,
+      profiles and call('HMGET', profiles, unpack(players, 1, count)),
+      notes and call('HMGET', notes, unpack(players, 1, count))}
   end
-  at = stop + 1
+
+  for i, probe in ipairs(probes) do
+    local how, place = probe[1], probe[2]
+    if how == 'of' then
+      place = place_of_player(leaderboard, ranking, numbers, probe[2], probe[3])
+    elseif how == 'key' then
+      place = place_of_key(ranking, numbers, probe[2], probe[3])
+    end
+    replies[i + 1] = place and read_stretch(place, probe[4], probe[5])
+  end
+  return replies
 end
-return cmsgpack.pack(replies)
+
+local shares = {known[2] or '0'}
+for i, ranking in ipairs(rankings) do shares[i + 1] = read_ranking(unpack(ranking)) end
+return cmsgpack.pack(shares)

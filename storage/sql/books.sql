@@ -1,6 +1,3 @@
--- A list of keys is looked up through LATERAL with a LIMIT, which allows one plan only. With `= ANY` beside another
--- condition, a plan made while a table was small reads a whole leaderboard for each batch.
-
 -- name: advance
 UPDATE positions SET position = moved.new
 FROM unnest($1::smallint[], $2::bigint[], $3::bigint[]) AS moved (part, old, new)
@@ -8,14 +5,6 @@ WHERE positions.part = moved.part AND position = moved.old;
 
 -- name: known_matches
 SELECT id FROM unnest($1::text[]) AS id, LATERAL (SELECT FROM results WHERE match_id = id LIMIT 1) AS found;
-
--- name: first_results
-SELECT given.n - 1, record
-FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bigint[]) WITH ORDINALITY AS given (board, match_id, who, revision, n),
-LATERAL (
-    SELECT record FROM results
-    WHERE (match_id, board, who, revision) = (given.match_id, given.board, given.who, given.revision) LIMIT 1
-) AS found;
 
 -- name: add_entries
 INSERT INTO entries (part, seq, player_id, board, adjustment_id, record)
@@ -70,33 +59,6 @@ DELETE FROM withheld WHERE part = $1 RETURNING player_id;
 -- name: readmit
 DELETE FROM rejected WHERE part = $1 AND closed = ANY ($2) RETURNING player_id;
 
--- name: read_totals
-SELECT id, key, notes
-FROM unnest($2::text[]) AS id, LATERAL (SELECT key, notes FROM totals WHERE (leaderboard, player_id) = ($1, id) LIMIT 1) AS found;
-
--- name: update_totals
-INSERT INTO totals (leaderboard, player_id, key, notes, group_id, team_id)
-SELECT $1, * FROM unnest($2::text[], $3::bytea[], $4::bytea[], $5::text[], $6::text[])
-ON CONFLICT (leaderboard, player_id) DO UPDATE
-SET key = excluded.key, notes = excluded.notes, group_id = excluded.group_id, team_id = excluded.team_id;
-
--- name: delete_totals
-DELETE FROM totals WHERE leaderboard = $1 AND player_id = $2;
-
--- name: clear_totals
-WITH totals AS (DELETE FROM totals WHERE split_part(leaderboard, ':', 1) = ANY ($1))
-DELETE FROM profiles;
-
--- name: read_profiles
-SELECT player_id, profile FROM profiles WHERE player_id = ANY ($1);
-
--- name: write_profiles
-INSERT INTO profiles (player_id, country, profile) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])
-ON CONFLICT (player_id) DO UPDATE SET country = excluded.country, profile = excluded.profile;
-
--- name: delete_profiles
-DELETE FROM profiles WHERE player_id = ANY ($1);
-
 -- name: touch_periods
 -- Workers share these rows, so each takes them last and in one order.
 INSERT INTO periods (leaderboard, changed_at) SELECT name, $2 FROM unnest($1::text[]) AS name ORDER BY name
@@ -109,6 +71,3 @@ SET changed_at = greatest(periods.changed_at, $2),
 -- name: touch_board
 INSERT INTO boards (name, rules, recent) VALUES ($1, $2, $3)
 ON CONFLICT (name) DO UPDATE SET rules = $2, recent = ($3 || boards.recent)[:400];
-
--- name: set_rules
-UPDATE boards SET rules = $2 WHERE name = $1;

@@ -51,16 +51,6 @@ FROM unnest($1::smallint[], $2::bigint[], $3::text[], $4::bigint[]) AS wanted (p
 -- The first is as old as the last ANALYZE, and a crash resets the second.
 SELECT greatest(reltuples, pg_stat_get_live_tuples(oid))::bigint FROM pg_class WHERE oid = $1::text::regclass;
 
--- name: count_standings
-SELECT (SELECT count(*) FROM totals WHERE leaderboard = ANY ($1)) + (SELECT count(*) FROM profiles);
-
--- name: named_in_totals
--- Steps from one leaderboard to the next in the index.
-WITH RECURSIVE found (name) AS (
-    SELECT min(leaderboard) FROM totals
-    UNION ALL SELECT (SELECT min(leaderboard) FROM totals WHERE leaderboard > name) FROM found WHERE name IS NOT NULL
-) SELECT name FROM found WHERE name IS NOT NULL;
-
 -- name: totals_of
 SELECT player_id, key, notes, CASE WHEN $2 THEN (SELECT profile FROM profiles WHERE player_id = totals.player_id) END
 FROM totals WHERE leaderboard = $1;
@@ -88,19 +78,10 @@ DELETE FROM checkpoints WHERE at < (SELECT max(at) FROM checkpoints WHERE at <= 
 -- name: periods
 SELECT leaderboard, changed_at, changes, edition, is_final FROM periods;
 
--- name: next_revision
--- One clock for all gateways, and one that a restored backup does not set back.
-SELECT greatest((extract(epoch FROM clock_timestamp()) * 1e6)::bigint, (SELECT max(revision) + 1 FROM outbox));
-
--- name: post
-INSERT INTO outbox (revision, idempotency_key, request, records) VALUES ($1, $2, $3, $4)
-ON CONFLICT DO NOTHING RETURNING true;
-
--- name: posted
-SELECT revision, request, records FROM outbox WHERE idempotency_key = $1;
-
--- name: unsent
-SELECT revision, records FROM outbox WHERE records IS NOT NULL AND (request IS NULL OR revision < $1) ORDER BY revision;
-
--- name: sent
-UPDATE outbox SET records = NULL WHERE revision = $1;
+-- name: first_results
+SELECT given.n - 1, record
+FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bigint[]) WITH ORDINALITY AS given (board, match_id, who, revision, n),
+LATERAL (
+    SELECT record FROM results
+    WHERE (match_id, board, who, revision) = (given.match_id, given.board, given.who, given.revision) LIMIT 1
+) AS found;

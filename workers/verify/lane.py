@@ -3,16 +3,15 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from boards.leaderboards import Leaderboard, find_leaderboard
-from boards.refold import refold_as_shown
+from boards.leaderboards import Leaderboard, find_leaderboards
+from boards.refold import reachable_standings, refold_as_shown
 from boards.tally import Tally, Wanted, changed_profiles, changed_standings
 from pubsub.log import Positions
 from storage import state as fields
-from storage.books import Books
 from storage.generations import Generation, Lane
+from storage.ledger import Ledger
 from storage.shard import READ, Batch, Shard, as_state
 from storage.standings import SEPARATOR, ask_tally, entries_of
-from workers.bookkeeper import reachable_standings
 from workers.stores import Progress
 from workers.verify.differences import Difference, compare
 from workers.verify.positions import MarksAt, until
@@ -21,8 +20,8 @@ RECHECKS = 2
 
 
 class LaneCheck:
-    def __init__(self, books: Books, marks: MarksAt, lane: Lane, generation: Generation) -> None:
-        self._books = books
+    def __init__(self, ledger: Ledger, marks: MarksAt, lane: Lane, generation: Generation) -> None:
+        self._ledger = ledger
         self._marks = marks
         self._lane = lane
         self._generation = generation
@@ -66,7 +65,7 @@ class LaneCheck:
                         progress("Looking for stray entries", len(players), None)
 
     async def _reachable(self, players: list[str]) -> Wanted:
-        return reachable_standings(self._lane.boards, await self._books.histories(players))
+        return reachable_standings(self._lane.boards, await self._ledger.histories(players))
 
     async def _check_shard(
         self, shard: Shard, players: list[str], also: Leaderboard | None
@@ -74,16 +73,15 @@ class LaneCheck:
         wanted = {**await self._reachable(players), **({also: players} if also else {})}
         stored, (words,) = await self._read(shard, wanted, players, [("HGETALL", shard.state_key)])
         own = fields.by_partition([as_state(words)], fields.POSITION)
-        await until("ledger", self._books.positions, own)
+        await until("ledger", self._ledger.positions, own)
         positions = dict.fromkeys(range(self._generation.layout.partitions), 0) | own
         expected = Tally()
-        for player, history in (await self._books.histories(players, positions)).items():
+        for player, history in (await self._ledger.histories(players, positions)).items():
             marks = await self._marks.of(player, positions, self._lane.name)
             refold_as_shown(self._lane.boards, marks, player, history, expected)
         finals = await shard.finals({})
-        for tally in (stored, expected):
-            for leaderboard in [each for each in tally.standings if each.name in finals]:
-                del tally.standings[leaderboard]
+        stored.drop(finals)
+        expected.drop(finals)
         return compare("Redis", stored, expected) + await self._missing(shard, stored, players), own
 
     async def _missing(self, shard: Shard, stored: Tally, players: list[str]) -> list[Difference]:
@@ -136,7 +134,7 @@ class LaneCheck:
 
     async def _leaderboards(self, shard: Shard, state: fields.State) -> list[Leaderboard]:
         names = fields.named(state, fields.VERSION).keys() - await shard.finals({})
-        return [found for name in names if (found := find_leaderboard(self._lane.boards, name))]
+        return find_leaderboards(self._lane.boards, names)
 
 
 def _member(key: bytes | int, player_id: str) -> bytes:

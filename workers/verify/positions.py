@@ -8,7 +8,7 @@ from boards.errors import Unavailable
 from boards.marks import Marks
 from boards.records import INDEX_BITS, home_partition
 from pubsub.log import Positions, reached
-from storage.books import Books
+from storage.ledger import Ledger
 
 STALL_S = 20.0  # without progress, after which a worker is taken not to be running
 
@@ -26,8 +26,8 @@ async def until(worker: str, read: Callable[[], Awaitable[Positions]], target: P
 class MarksAt:
     """Each partition's marks at a position, reading only the markers that are new since the last call."""
 
-    def __init__(self, books: Books) -> None:
-        self._books = books
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._known: dict[tuple[str, int], tuple[int, Marks]] = {}
 
     async def of(self, player_id: str, positions: Positions, reader: str = "") -> Marks:
@@ -35,7 +35,7 @@ class MarksAt:
         position, (start, marks) = positions[partition], self._known.get((reader, partition), (0, Marks()))
         if position != start:
             start, marks = (0, Marks()) if position < start else (start, marks)
-            for seq, marker in await self._books.markers(partition, start << INDEX_BITS, position << INDEX_BITS):
+            for seq, marker in await self._ledger.markers(partition, start << INDEX_BITS, position << INDEX_BITS):
                 marks.add(seq, marker)
             self._known[reader, partition] = position, marks
         return marks

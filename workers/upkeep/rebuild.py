@@ -5,6 +5,7 @@ import time
 
 from boards.config import changed_boards
 from boards.errors import ConfigError, Unavailable
+from boards.leaderboards import board_of
 from boards.marks import Marks
 from boards.periods import now_ms
 from boards.records import home_partition
@@ -14,11 +15,13 @@ from pubsub.log import Gap, reached
 from storage.books import Books
 from storage.generations import Generation, Lane, Lost, current_generation, lanes_of, sweep, switch_to
 from storage.ledger import Ledger
-from storage.postgres import SNAPSHOT, Connection, transaction
-from workers.apply import BATCH_BYTES, Appliers
+from storage.postgres import SNAPSHOT, transaction
+from storage.queries import Connection
+from storage.totals import Totals
+from workers.apply.worker import BATCH_BYTES, Appliers
 from workers.backlog import Backlog
-from workers.loader import Loader
 from workers.stores import Progress, Stores
+from workers.upkeep.loader import Loader
 
 CATCH_UP_ROUNDS = 10
 CAUGHT_UP_S = 0.5
@@ -85,21 +88,21 @@ def require_shardable(stores: Stores, shards: int, partitions: int) -> None:
 async def refold_ledger(stores: Stores, connection: Connection, progress: Progress, every_board: bool = False) -> None:
     """Folds the ledger's totals again from its results, for the boards whose rules have changed."""
     async with transaction(connection):
-        books = Books(connection)
+        books, totals = Books(connection), Totals(connection)
         await books.lock_positions()
         names = list(stores.boards) if every_board else changed_boards(stores.boards, await books.rules())
         if not names:
             return
         boards = {name: stores.boards[name] for name in names}
         marks = [Marks(await books.markers(partition)) for partition in sorted(await books.positions())]
-        await books.clear_totals({name: board.ranking_rules for name, board in boards.items()})
-        touched = {each.leaderboard for each in await books.periods() if each.leaderboard.partition(":")[0] in boards}
+        await totals.clear({name: board.ranking_rules for name, board in boards.items()})
+        touched = {each.leaderboard for each in await books.periods() if board_of(each.leaderboard) in boards}
         size = await books.estimate_rows("results")
         async for players in books.players():
             tally, histories = Tally(), await books.histories(players)
             for player, history in histories.items():
                 refold(boards, marks[home_partition(player, len(marks))], history, tally)
-            touched |= await books.write_tally(Tally(), tally)
+            touched |= await totals.write(Tally(), tally)
             progress("Folding the ledger's results", sum(map(len, histories.values())), size)
         # Closed periods are ranked anew too. Until then they are served from Redis.
         await books.touch_periods(touched, now_ms(), reopened=touched)

@@ -14,7 +14,8 @@ from storage import state as fields
 from storage.ledger import Ledger
 from storage.postgres import Postgres
 from storage.shard import READ, Batch
-from workers.applier import Applier, hit
+from workers.apply.applier import Applier
+from workers.apply.partition import hit
 
 PAGE = 500  # doubts at a time, so that a large correction leaves room for live results
 
@@ -31,7 +32,7 @@ async def find_doubts(applier: Applier, postgres: Postgres) -> tuple[dict[int, D
     """Changes nothing, and holds nothing up while it waits for PostgreSQL."""
     async with applier.lock:
         state = dict(applier.state)
-        tails = {partition: progress.tail_start for partition, progress in applier.partitions.items()}
+        tails = {partition: held.tail_start for partition, held in applier.partitions.items()}
     positions, settled = fields.by_partition([state], fields.POSITION), fields.by_partition([state], fields.SETTLED)
     unsettled = [partition for partition in tails if settled[partition] < positions[partition]]
     if not unsettled:
@@ -56,26 +57,25 @@ async def settle(applier: Applier, found: dict[int, Doubts], histories: dict[str
         after, writes, changed = Tally(), Batch(), {}
         partitions, players = [], list[str]()
         for partition, doubts in found.items():
-            progress = applier.partitions[partition]
+            held = applier.partitions[partition]
             if doubts.players:
-                if progress.tail_start > doubts.horizon:  # too much has been applied meanwhile: ask the ledger again
+                if held.tail_start > doubts.horizon:  # too much has been applied meanwhile: ask the ledger again
                     continue
                 _add_tail(applier, partition, doubts, histories)
             for player in doubts.players:
-                refold_as_shown(applier.lane.boards, progress.marks, player, histories[player], after)
+                refold_as_shown(applier.lane.boards, held.marks, player, histories[player], after)
             stop = b"[" + doubts.last if doubts.last else b"(" + hit(doubts.horizon << INDEX_BITS, "")
             writes.add("ZREMRANGEBYLEX", applier.shard.hits_key(partition), "-", stop)
             changed[f"{fields.CURSOR}{partition}"] = doubts.last.hex()
             if not doubts.last:
                 changed[f"{fields.SETTLED}{partition}"] = str(doubts.horizon)
-            progress.drop_tail(doubts.horizon)
+            held.drop_tail(doubts.horizon)
             partitions.append(partition)
             players += doubts.players
-        for leaderboard in list(filter(applier.is_final, after.standings)):
-            del after.standings[leaderboard]
+        after.drop(applier.finals)
         if partitions:
             wanted = dict.fromkeys(applier.open_leaderboards(), players)
-            before = await applier.read(partitions, wanted, players) if players else Tally()
+            before = await applier.read_tally(partitions, wanted, players) if players else Tally()
             await applier.commit(partitions, before, after, writes, changed)
 
 

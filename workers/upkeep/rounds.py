@@ -1,4 +1,4 @@
-"""What must be done by one process at a time: rebuilding, closing, trimming. A lock in PostgreSQL decides which."""
+"""The round of upkeep. A lock in PostgreSQL decides which process makes it."""
 
 import logging
 import time
@@ -15,9 +15,10 @@ from storage.ledger import Ledger
 from storage.outbox import Outbox
 from storage.shard import FREE, Batch
 from storage.state import State, token
-from workers.rebuild import rebuild_lane, require_shardable
-from workers.seasons import Seasons, retire_finals
-from workers.stores import Patience, Stores
+from workers.patience import Patience
+from workers.stores import Stores
+from workers.upkeep.rebuild import rebuild_lane, require_shardable
+from workers.upkeep.seasons import Seasons, retire_finals
 
 INTERVAL_S = 0.5
 HOUSEKEEPING_INTERVAL_S = 5.0

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from boards.config import require_same_rules
 from boards.errors import Unavailable
-from boards.leaderboards import find_leaderboard
+from boards.leaderboards import board_of, find_leaderboards
 from boards.marks import Marks
 from boards.periods import now_ms
 from boards.records import INDEX_BITS, decode_profile, encode, home_partition
@@ -15,13 +15,13 @@ from boards.refold import refold_as_shown
 from boards.tally import Tally
 from pubsub.log import Positions, reached
 from storage import state as fields
-from storage.books import stored_standing
 from storage.fingerprints import Fingerprints
 from storage.generations import Generation, Lane
 from storage.ledger import Ledger
 from storage.shard import WRITE, Batch, Shard, pairs
 from storage.standings import write_tally
 from storage.state import State, token
+from storage.totals import stored_standing
 from workers.stores import Progress, Stores
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Loader:
         require_same_rules(self._lane.boards, await ledger.rules())
         recorded = await ledger.positions()
         positions = await self._start(recorded)
-        periods = [each for each in await ledger.periods() if each.leaderboard.partition(":")[0] in self._lane.boards]
+        periods = [each for each in await ledger.periods() if board_of(each.leaderboard) in self._lane.boards]
         finals = {each.leaderboard: str(each.edition) for each in periods if each.is_final}
         for shard in generation.shards:
             first = Batch()
@@ -94,7 +94,7 @@ class Loader:
 
     async def _load_totals(self, names: list[str]) -> None:
         size = await self._ledger.estimate_rows("totals")
-        for leaderboard in filter(None, (find_leaderboard(self._lane.boards, name) for name in names)):
+        for leaderboard in find_leaderboards(self._lane.boards, names):
             async for rows in self._ledger.totals(leaderboard.name, "country" in leaderboard.board.split_by):
                 tallies = {}
                 for shard, share in self._by_shard(rows):
@@ -122,8 +122,7 @@ class Loader:
                 tally = tallies[self._generation.shard_of(partition)]
                 refold_as_shown(self._lane.boards, marks[partition], player, history, tally)
             for tally in tallies.values():
-                for leaderboard in [each for each in tally.standings if each.name in finals]:
-                    del tally.standings[leaderboard]
+                tally.drop(finals)
             await self._write_tallies({shard: (Tally(), tally) for shard, tally in tallies.items()})
             self._progress("Folding results", sum(map(len, histories.values())), size)
 

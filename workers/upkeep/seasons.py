@@ -2,18 +2,20 @@
 
 import logging
 from collections import defaultdict
+from functools import partial
 
+from boards.board import Boards
 from boards.changes import closing
-from boards.leaderboards import find_leaderboard
+from boards.leaderboards import Leaderboard, board_of, find_leaderboard
 from boards.marks import Marks
 from boards.periods import now_ms
-from boards.records import INDEX_BITS, Audit, Closing, Freeze
+from boards.records import INDEX_BITS, Audit, Closing, Freeze, Record
 from pubsub.log import Positions
 from storage import state as fields
 from storage.finals import write_finals
 from storage.generations import Generation, Lane
 from storage.ledger import Ledger, Period
-from storage.outbox import Outbox, Posted
+from storage.outbox import Outbox
 from storage.shard import FREE, Batch, pairs
 from storage.state import State, token
 from workers.stores import Stores
@@ -47,9 +49,7 @@ class Seasons:
                 continue
             due = max(leaderboard.bounds[1], period.changed_at) + self._stores.policy.close_after_seconds * 1000
             if now > due and not any(leaderboard.name in marks.closed for marks in self._marks.values()):
-                revision = await outbox.next_revision()
-                audit = Audit(revision, now, "close", leaderboard.board.name, leaderboard.name, "its time was up")
-                await outbox.post(Posted(revision, None, [*closing(boards, leaderboard, True, revision), audit]))
+                await outbox.post_own(partial(_closing_in_time, boards, leaderboard))
 
     async def finalize(self, ledger: Ledger, periods: list[Period]) -> None:
         """Finals are public, so they wait for a freeze to end and for a delay to pass."""
@@ -62,7 +62,12 @@ class Seasons:
                 await write_finals(ledger.connection, leaderboard, period.changes)
 
     def _is_frozen(self, period: Period) -> bool:
-        return any(period.leaderboard.partition(":")[0] in marks.frozen for marks in self._marks.values())
+        return any(board_of(period.leaderboard) in marks.frozen for marks in self._marks.values())
+
+
+def _closing_in_time(boards: Boards, leaderboard: Leaderboard, revision: int) -> list[Record]:
+    line = Audit(revision, now_ms(), "close", leaderboard.board.name, leaderboard.name, "its time was up")
+    return [*closing(boards, leaderboard, True, revision), line]
 
 
 async def retire_finals(generation: Generation, states: list[State], lane: Lane, periods: list[Period]) -> bool:
@@ -70,11 +75,11 @@ async def retire_finals(generation: Generation, states: list[State], lane: Lane,
     finals = {
         each.leaderboard: str(each.edition)
         for each in periods
-        if each.is_final and each.leaderboard.partition(":")[0] in lane.boards
+        if each.is_final and board_of(each.leaderboard) in lane.boards
     }
     for shard, state in zip(generation.shards, states, strict=True):
         known = await shard.finals({})
-        if any(name not in finals and name.partition(":")[0] in lane.boards for name in known):
+        if any(name not in finals and board_of(name) in lane.boards for name in known):
             return False
         if news := dict(finals.items() - known.items()):
             batch = Batch()

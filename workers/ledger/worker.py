@@ -1,4 +1,4 @@
-"""The ledger worker: records the score log in PostgreSQL, and takes its turn at upkeep."""
+"""Keeping the ledger up with the score log, through whatever becomes of the stores and the partitions."""
 
 import asyncio
 import time
@@ -10,9 +10,10 @@ from pubsub.log import Gap, Positions
 from storage.books import Books
 from storage.ledger import Ledger
 from workers.backlog import Backlog
-from workers.bookkeeper import Bookkeeper
-from workers.stores import Patience, Stores
-from workers.upkeep import Upkeep
+from workers.ledger.bookkeeper import Bookkeeper
+from workers.patience import Patience
+from workers.stores import Stores
+from workers.upkeep.rounds import Upkeep
 
 BATCH_BYTES = 384 * 1024
 BATCH_INTERVAL_S = 0.1  # a correction waits for the ledger, so this is part of its time to the screen

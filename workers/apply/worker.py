@@ -1,20 +1,25 @@
-"""The apply worker: keeps each lane's rankings in Redis up with the score log."""
+"""Keeping each lane up with the score log, through whatever becomes of the stores and the partitions."""
 
 import asyncio
-from typing import NoReturn
+import time
 
 from boards.errors import Unavailable
 from pubsub.log import Delivery, Gap, Positions
 from storage.generations import Generation, Lane, current_generation, lanes_of
-from storage.shard import Stale
-from workers.applier import Applier
+from storage.shard import Batch, Stale
+from workers.apply.applier import Applier
+from workers.apply.counting import Counting
+from workers.apply.doubts import find_doubts, settle
 from workers.backlog import Backlog
-from workers.doubts import find_doubts, settle
-from workers.stores import Patience, Stores
+from workers.patience import Patience
+from workers.stores import Stores
 
 BATCH_BYTES = 256 * 1024  # about 4,000 results, which hold Redis for some 15 ms
 BATCH_INTERVAL_S = 0.02
+# Doubts are looked for often after an operator's change, which somebody is waiting to see. Other doubts are rare.
 SETTLE_INTERVAL_S = 0.1
+HURRY_S = 2.0
+ROUTINE_SETTLE_INTERVAL_S = 0.5
 IDLE_CHECKS = 4  # after this many empty batches, see whether Redis is still as it was left
 
 
@@ -33,11 +38,11 @@ class Appliers:
         return cls(appliers)
 
     def positions(self) -> Positions:
-        return {each: progress.position for applier in self.each for each, progress in applier.partitions.items()}
+        return {each: held.position for applier in self.each for each, held in applier.partitions.items()}
 
     async def apply(self, batch: list[Delivery]) -> None:
         shares = [(applier, [each for each in batch if each.partition in applier.partitions]) for applier in self.each]
-        calls = [applier.apply(share) for applier, share in shares if share]
+        calls = [Counting(applier, share).apply() for applier, share in shares if share]
         for outcome in await asyncio.gather(*calls, return_exceptions=True):
             if outcome is not None:
                 raise outcome
@@ -48,15 +53,14 @@ class LaneWorker:
         self._stores = stores
         self._lane = lane
         self._appliers: Appliers | None = None
+        self._routine_at = 0.0
         self._patience = Patience(f"applying the {lane.name} lane")
 
-    async def run(self) -> NoReturn:
+    async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(
-                Patience(f"correcting the {self._lane.name} lane").for_ever(self._settle, SETTLE_INTERVAL_S)
-            )
+            correcting = Patience(f"correcting the {self._lane.name} lane")
+            tasks.create_task(correcting.for_ever(self._settle, SETTLE_INTERVAL_S))
             await self._patience.for_ever(self._consume)
-        raise AssertionError
 
     async def _consume(self) -> None:
         async with self._stores.log.reader(f"apply-{self._lane.name}") as reader:
@@ -83,13 +87,17 @@ class LaneWorker:
                 if (await current_generation(self._stores.redis, self._lane)).layout != applier.generation.layout:
                     raise Stale
                 async with applier.lock:
-                    await applier.read(applier.partitions, {}, [])
+                    await applier.read(applier.partitions, Batch())
         batch = await backlog.next_batch(appliers.positions())
         await appliers.apply(batch)
         return bool(batch)
 
     async def _settle(self) -> None:
-        more = True
+        now = time.monotonic()
+        operated = self._appliers and any(now < each.operated_at + HURRY_S for each in self._appliers.each)
+        if not operated and now < self._routine_at:
+            return
+        self._routine_at, more = now + ROUTINE_SETTLE_INTERVAL_S, True
         while more and (appliers := self._appliers):
             more = False
             for applier in appliers.each:

@@ -1,0 +1,1 @@
+"""The apply worker: from the score log to the rankings in Redis."""

@@ -1,0 +1,1 @@
+"""The ledger worker: from the score log to PostgreSQL."""
