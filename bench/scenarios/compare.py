@@ -11,6 +11,7 @@ from bench import costs
 from bench.command import baseline_option, has_baseline, scenario, size
 from bench.costs import Figures, Load
 from bench.load.players import Players
+from bench.meter import Costs
 from bench.report import Line, Report, progress, ratio
 from bench.services import baseline as usual
 from bench.services.broadcasters import broadcaster, has_nchan
@@ -19,6 +20,8 @@ from bench.services.service import Service
 
 TITLE = "Rankcast and its peers"
 SERVICES = ("rankcast", "default", "baseline", "nchan", "bare")
+
+Round = dict[str, Figures]  # by service
 
 
 class Measure(NamedTuple):
@@ -47,6 +50,7 @@ APART = {
 @baseline_option
 @click.option("--only", multiple=True, type=click.Choice(list(MEASURES)), help="Take this measure alone. Repeatable.")
 @click.option("--service", multiple=True, type=click.Choice(SERVICES), help="Run this service alone. Repeatable.")
+@size("--rounds", 3, "How often all of it is measured. Each figure is the median.")
 @size("--players", 100_000, "Players on the board.", least=2000)
 @size("--seconds", 5.0, "How long each measure lasts.")
 @size("--result-rate", Load.result_rate, "Results a second, for their cost.")
@@ -57,7 +61,13 @@ APART = {
 @size("--spectators", Load.spectators, "Connections that watch the top 10.")
 @size("--watchers", Load.watchers, "Connections that each watch another player.")
 async def compare(
-    report: Report, baseline: Path, only: Collection[str], service: Collection[str], players: int, **sizes: Any
+    report: Report,
+    baseline: Path,
+    only: Collection[str],
+    service: Collection[str],
+    rounds: int,
+    players: int,
+    **sizes: Any,
 ) -> None:
     """CPU, memory and latency beside the usual build, Nchan and a bare socket write."""
     load, wanted, names = Load(**sizes), set(only or MEASURES), list(service or SERVICES)
@@ -68,7 +78,11 @@ async def compare(
     if "nchan" in names and not has_nchan():
         report.note("Nchan is left out: install nginx and libnginx-mod-nchan.")
         names.remove("nchan")
-    figures: dict[str, Figures] = {name: {} for name in names}
+    _present(report, [await _round(names, wanted, load, players, baseline) for _ in range(rounds)])
+
+
+async def _round(names: list[str], wanted: set[str], load: Load, players: int, baseline: Path) -> Round:
+    figures: Round = {name: {} for name in names}
     boards = [name for name in names if name not in ("nchan", "bare")]
 
     def start(name: str, log: str) -> AbstractContextManager[Service]:
@@ -92,7 +106,7 @@ async def compare(
             await running.load(players)
             figures[name] |= {f"{key}-kafka": cost for key, cost in (await costs.results(running, load)).items()}
     figures.get("bare", {}).pop("memory", None)
-    _present(report, figures)
+    return figures
 
 
 async def _measure(service: Service, load: Load, wanted: set[str]) -> Figures:
@@ -110,18 +124,22 @@ async def _measure(service: Service, load: Load, wanted: set[str]) -> Figures:
     return figures
 
 
-def _present(report: Report, figures: dict[str, Figures]) -> None:
+def _present(report: Report, rounds: list[Round]) -> None:
     totals: list[Line] = []
     parts: list[Line] = []
     for key, (label, unit, goal) in (MEASURES | APART).items():
-        found = {name: each[key] for name, each in figures.items() if each.get(key)}
-        total = {name: sum(cost.values()) for name, cost in found.items()}
+        taken = {name: [each[name][key] for each in rounds] for name in rounds[0] if rounds[0][name].get(key)}
+        found = {name: sorted(each, key=_total)[len(each) // 2] for name, each in taken.items()}
+        pairs = zip(taken.get("baseline", ()), taken.get("rankcast", ()), strict=False)
+        gains = ", ".join(f"{ratio(_total(theirs), _total(ours)) or 0:.2f}" for theirs, ours in pairs)
+        total = {name: _total(cost) for name, cost in found.items()}
         gain = ratio(total.get("baseline"), total.get("rankcast"))
         holds = gain and goal and gain >= goal and total["rankcast"] <= total.get("nchan", total["rankcast"])
         if found:
             totals.append(
                 {"measure": label, "unit": unit, "baseline": total.get("baseline"), "rankcast": total.get("rankcast")}
-                | {"times less": gain, "goal": goal, "holds": None if gain is None else "yes" if holds else "NO"}
+                | {"times less": gain, "by round": gains or None, "goal": goal}
+                | {"holds": None if gain is None else "yes" if holds else "NO"}
                 | {"default board": total.get("default"), "nchan": total.get("nchan"), "bare write": total.get("bare")}
             )
         parts += [{"measure": label, "service": name, **cost} for name, cost in found.items() if len(cost) > 1]
@@ -133,3 +151,7 @@ def _present(report: Report, figures: dict[str, Figures]) -> None:
     )
     report.note("Reads and updates are net of the results that keep the board changing, whose cost is measured alone.")
     report.note("The baseline has no ledger and no keys, and its embedded log is not written to disk.")
+
+
+def _total(costs: Costs) -> float:
+    return sum(costs.values())
