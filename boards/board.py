@@ -25,6 +25,11 @@ class TieBreaker(NamedTuple):
     sign: int  # 1 where lower ranks first, so that sign * value always sorts best first
     merge: str  # "sum", "max", "min" or "latest"
 
+    @classmethod
+    def parse(cls, rule: str) -> "TieBreaker":
+        name, _, merge = rule.removeprefix("-").partition(":")
+        return cls(name, 1 if rule[:1] == "-" else -1, merge or "sum")
+
 
 class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True, cache_hash=True):
     name: str
@@ -59,8 +64,7 @@ class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @cached_property
     def breakers(self) -> tuple[TieBreaker, ...]:
-        parts = [(rule, *rule.removeprefix("-").partition(":")) for rule in self.tie_breakers]
-        return tuple(TieBreaker(name, 1 if rule[:1] == "-" else -1, merge or "sum") for rule, name, _, merge in parts)
+        return tuple(map(TieBreaker.parse, self.tie_breakers))
 
     @cached_property
     def total_limit(self) -> int:

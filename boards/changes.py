@@ -10,7 +10,7 @@ from boards.board import Board, Boards, family
 from boards.errors import Refusal
 from boards.leaderboards import Leaderboard
 from boards.periods import to_rfc3339
-from boards.records import Adjustment, Closing, Record, Result, Verdict, Void
+from boards.records import Adjustment, Closing, Record, Result, Verdict, Void, digest
 from boards.refold import Verdicts, is_allowed
 from boards.reports import Match, NewAdjustment, Replacement
 from boards.text import TEAM, checked_text
@@ -38,7 +38,7 @@ def replacement(
             match_id=match_id, results=body.results, board=board.name, season=body.season, occurred_at=body.occurred_at
         )
         results = admit_match(boards, match, now_ms)
-    elif not (results := [each for each in earlier if is_allowed(each, decided[each.player_id])]):
+    elif not (results := _restorable(earlier, decided)):
         raise Refusal("not_found", "results: this match has none to restore; give them in the body")
     occurred_at, seasons = checked_time(body.occurred_at, now_ms), checked_seasons(board, body.season, ())
     if earlier:
@@ -48,6 +48,16 @@ def replacement(
     # A restored result must not bring back the profile of its day.
     return void(boards, board, match_id, revision) + [
         replace(each, **stamps, held=False, profile=each.profile if body.results else None) for each in results
+    ]
+
+
+def _restorable(results: list[Result], decided: Mapping[str, Verdicts]) -> list[Result]:
+    """Leaves out what a repeat gave to another team, whether or not the verdict against that has arrived."""
+    teams = {digest(each.player_id): each.team_id and TEAM + each.team_id for each in results if not each.scorer}
+    return [
+        each
+        for each in results
+        if is_allowed(each, decided[each.player_id]) and teams.get(each.scorer or b"", each.player_id) == each.player_id
     ]
 
 

@@ -87,6 +87,7 @@ class RevealCount(Reasoned, kw_only=True):
 
 
 Report = Match | list[Match]
+to_json = msgspec.json.Encoder(decimal_format="number").encode
 _decoder = cache(msgspec.json.Decoder)
 
 

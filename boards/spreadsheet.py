@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-import msgspec
+from boards.board import TieBreaker
+from boards.reports import to_json
 
 PROFILE_COLUMNS = ("country", "group", "team_id", "avatar", "metadata")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")  # and their full-width forms
-_to_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Sheet:
@@ -18,7 +18,7 @@ class Sheet:
 
     def __init__(self, tie_breakers: Sequence[str]) -> None:
         """`tie_breakers` as configured, such as "-deaths" or "kills:max"."""
-        self._breakers = [rule.removeprefix("-").partition(":")[0] for rule in tie_breakers]
+        self._breakers = [TieBreaker.parse(rule).name for rule in tie_breakers]
 
     def header(self) -> str:
         return _write([["rank", "player_id", "name", "score", *self._breakers, *PROFILE_COLUMNS]])
@@ -43,4 +43,4 @@ def _cell(value: object) -> object:
         return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
     if isinstance(value, Decimal):
         return f"{value:f}"
-    return _to_json(value).decode() if isinstance(value, dict) else value
+    return to_json(value).decode() if isinstance(value, dict) else value

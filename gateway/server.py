@@ -1,13 +1,12 @@
-"""Listening: the sockets, TLS, and a shutdown that lets clients go gently."""
+"""Serving: uvicorn, TLS, and a shutdown that lets clients go gently."""
 
 import asyncio
 import contextlib
 import logging
+import os
 import resource
-import socket
 import ssl
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -17,48 +16,12 @@ from boards.errors import ConfigError
 from gateway.core import WAIT_S, Gateway
 from gateway.http.app import App
 from gateway.http.connection import KEEP_ALIVE_S, Connection
+from gateway.listen import BACKLOG, Listen
 from gateway.push.websocket import WebSocket
 
-BACKLOG = 4096
 SPARE_FILES = 200  # for the stores, and to be able to say no
-TCP_OPTIONS = {
-    # The kernel would queue megabytes of old snapshots for a slow reader. With this it takes only what it can send.
-    "TCP_NOTSENT_LOWAT": 16 * 1024,
-    # A peer that has vanished, or has read nothing, for this many milliseconds is dropped.
-    "TCP_USER_TIMEOUT": 120_000,
-}
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Listen:
-    host: str
-    port: int
-    tls_cert: Path | None = None
-    tls_key: Path | None = None
-    client_ca: Path | None = None
-    report_port: int | None = None
-    shared: bool = False  # with other processes, among which the kernel spreads the connections
-
-    def __post_init__(self) -> None:
-        if bool(self.tls_cert) != bool(self.tls_key):
-            raise ConfigError("--tls-cert and --tls-key go together")
-        if bool(self.client_ca) != bool(self.report_port) or (self.client_ca and not self.tls_cert):
-            raise ConfigError("--client-ca and --report-port go together, and need --tls-cert")
-
-    def bind(self, port: int) -> socket.socket:
-        try:
-            family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-            listener = socket.create_server((self.host, port), family=family, backlog=BACKLOG, reuse_port=self.shared)
-        except OSError as error:
-            raise ConfigError(
-                f"cannot listen on {self.host}:{port} ({error.strerror}); choose another with --port"
-            ) from None
-        for name, value in TCP_OPTIONS.items():
-            if hasattr(socket, name):
-                listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-        return listener
 
 
 class _Server(uvicorn.Server):
@@ -77,6 +40,7 @@ class _Server(uvicorn.Server):
 
 async def serve(gateway: Gateway, listen: Listen, max_connections: int | None, drain_s: float) -> None:
     """Serves until it is cancelled, then drains."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or the process that reads an upload would import from the working directory
     Connection.max_connections = max_connections or _raise_file_limit() - SPARE_FILES
     servers = {listen.port: _server(App(gateway, takes_reports=not listen.report_port), listen, None)}
     if listen.report_port:

@@ -1,3 +1,4 @@
 from rankcast.cli.main import main
 
-main(prog_name="rankcast")
+if __name__ == "__main__":  # the process that reads an upload imports this too
+    main(prog_name="rankcast")

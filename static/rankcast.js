@@ -275,7 +275,8 @@
         const headers = Object.assign({}, extraHeaders);
         if (token) headers.Authorization = `Bearer ${token}`;
         if (body) headers["Content-Type"] = "application/json";
-        const init = { method, headers, body: body && JSON.stringify(body), cache: "no-store", signal: abort.signal };
+        const content = body instanceof Blob ? body : body && JSON.stringify(body);
+        const init = { method, headers, body: content, cache: "no-store", signal: abort.signal };
         const response = await fetch(this.url + path, init);
         const text = await response.text();
         const data = text ? parse(text) : null;

@@ -28,7 +28,7 @@ def at_entry(key: bytes | int, player: bytes, before: int, after: int) -> Probe:
 
 
 def at_player(player_id: str, before: int, after: int) -> Probe:
-    return "of", key_bucket(player_id.encode()), player_id, before, after
+    return "of", key_bucket(player_id), player_id, before, after
 
 
 class Answers(msgspec.Struct):

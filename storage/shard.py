@@ -31,19 +31,20 @@ class Batch:
         self.words: list[Any] = []
         self.commands = 0
 
-    def add(self, *command: Any) -> int:
-        """Returns where the reply will be."""
-        self.words.append(len(command))
-        self.words += command
-        self.commands += 1
-        return self.commands - 1
+    def add(self, *command: Any) -> None:
+        self.add_each([command])
+
+    def add_each(self, commands: list[tuple[Any, ...]]) -> slice:
+        """Returns where their replies will be."""
+        for command in commands:
+            self.words.append(len(command))
+            self.words += command
+        self.commands += len(commands)
+        return slice(self.commands - len(commands), self.commands)
 
     def add_all(self, name: str, key: bytes, words: Sequence[Any]) -> slice:
         """One command for any number of words, or of pairs of words. See `joined` for its reply."""
-        first = self.commands
-        for start in range(0, len(words), MAX_WORDS):
-            self.add(name, key, *words[start : start + MAX_WORDS])
-        return slice(first, self.commands)
+        return self.add_each([(name, key, *words[at : at + MAX_WORDS]) for at in range(0, len(words), MAX_WORDS)])
 
 
 def joined(replies: list[Any], where: slice) -> list[Any]:

@@ -1,7 +1,8 @@
 """Standings and profiles on one shard: reading them into a tally, and writing what a tally changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -19,15 +20,12 @@ from storage.state import NOTED, PROFILES, RULES, VERSION, State, token
 KEY_BUCKET_BITS = 17
 SEPARATOR = b"\0"  # between a key and a player in a member; no id has one
 
+Entries = dict[str, dict[str, Any]]  # for the whole leaderboard ("") and each split: order keys by player
 
-def key_bucket(player: bytes) -> bytes:
+
+def key_bucket(player: str) -> bytes:
     """What follows a leaderboard's key in the name of the hash that has this player's order key."""
-    return b"k%x" % (xxh3_64_intdigest(player) >> 64 - KEY_BUCKET_BITS)
-
-
-def members_of(keys: dict[str, bytes]) -> list[bytes]:
-    """The members of a ranking whose keys are bytes."""
-    return [key + SEPARATOR + player.encode() for player, key in keys.items()]
+    return b"k%x" % (xxh3_64_intdigest(player.encode()) >> 64 - KEY_BUCKET_BITS)
 
 
 def ask_tally(
@@ -38,11 +36,7 @@ def ask_tally(
     for leaderboard, players in wanted.items():
         key = shard.leaderboard_key(leaderboard.name)
         if not smallest_order(leaderboard).compact:
-            first = batch.commands
-            for player in map(str.encode, players):
-                batch.words += (3, b"HGET", key + key_bucket(player), player)
-            batch.commands += len(players)
-            keys = slice(first, batch.commands)
+            keys = batch.add_each([("HGET", key + key_bucket(player), player) for player in players])
         else:
             keys = batch.add_all("ZMSCORE", key + b"r", players)
         asked.append((keys, batch.add_all("HMGET", key + b"n", players if NOTED + leaderboard.name in state else ())))
@@ -88,10 +82,15 @@ def write_tally(batch: Batch, shard: Shard, before: Tally, after: Tally) -> Stat
                 changed[leaderboard] = list(here.union(changed.get(leaderboard, ())))
     for leaderboard, players in changed.items():
         key = shard.leaderboard_key(leaderboard.name)
-        _write_rankings(batch, key, leaderboard, players, before, after)
+        was, now = entries_of(leaderboard, before, players), entries_of(leaderboard, after, players)
+        _write_rankings(batch, key, leaderboard, was, now)
+        if leaderboard.board.approximate_beyond:
+            _write_histogram(batch, key, leaderboard, was, now)
         old, new = before.standings[leaderboard], after.standings[leaderboard]
         notes = {player: standing.notes for player in players if (standing := new.get(player)) and standing.notes}
-        lost = [player for player in players if (was := old.get(player)) and was.notes and player not in notes]
+        lost = [
+            player for player in players if (standing := old.get(player)) and standing.notes and player not in notes
+        ]
         _write_hash(batch, key + b"n", notes | dict.fromkeys(lost))
         if notes:
             fields[NOTED + leaderboard.name] = "1"
@@ -100,60 +99,60 @@ def write_tally(batch: Batch, shard: Shard, before: Tally, after: Tally) -> Stat
     return fields
 
 
-def entries_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) -> dict[str, dict[str, Any]]:
-    """For the whole leaderboard ("") and each of its splits: the order key of each of these players who is in it."""
+def entries_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) -> Entries:
     board, standings, key_of = leaderboard.board, tally.standings[leaderboard], smallest_order(leaderboard).key
     keys = {
         player: key_of(standing)
         for player in players
         if (standing := standings.get(player)) and (standing.notes is None or is_ranked(standing))
     }
-    entries: dict[str, dict[str, Any]] = defaultdict(dict, {"": keys})
+    entries: Entries = defaultdict(dict, {"": keys})
     for split in board.split_by:
+        shares: Entries = defaultdict(dict)
         for player, label in tally.labels(leaderboard, split, keys).items():
-            entries[f"{split}={label}"][player] = keys[player]
+            shares[label][player] = keys[player]
+        entries |= {f"{split}={label}": share for label, share in shares.items()}
     return entries
 
 
-def _write_rankings(
-    batch: Batch, key: bytes, leaderboard: Leaderboard, players: list[str], before: Tally, after: Tally
-) -> None:
-    board, compact = leaderboard.board, smallest_order(leaderboard).compact
-    was, now = entries_of(leaderboard, before, players), entries_of(leaderboard, after, players)
+def _write_rankings(batch: Batch, key: bytes, leaderboard: Leaderboard, was: Entries, now: Entries) -> None:
+    """Members go in order, so that each finds the upper levels of the skip list in the processor's cache."""
+    compact = smallest_order(leaderboard).compact
+    leaving, coming = ({}, {}) if compact else (_members(was[""]), _members(now[""]))
     for split in was.keys() | now.keys():
         old, new, ranking = was[split], now[split], key + b"r" + split.encode()
-        # In order, neighbouring writes find the upper levels of the skip list in the processor's cache.
+        words: list[Any] = [b"0"] * (2 * len(new))
         if compact:
             batch.add_all("ZREM", ranking, list(old.keys() - new.keys()))
-            words = [word for player in sorted(new, key=new.__getitem__) for word in (new[player], player)]
+            words[1::2] = sorted(new, key=new.__getitem__)
+            words[::2] = map(new.__getitem__, words[1::2])
         else:
-            batch.add_all("ZREM", ranking, sorted(members_of(old)))
-            words = [b"0"] * (2 * len(new))
-            words[1::2] = sorted(members_of(new))
+            batch.add_all("ZREM", ranking, sorted(map(leaving.__getitem__, old)))
+            words[1::2] = sorted(map(coming.__getitem__, new))
         batch.add_all("ZADD", ranking, words)
-        if board.ties == "dense":
+        if leaderboard.board.ties == "dense":
             for place in {*old.values(), *new.values()}:
                 batch.add("INDEX", key + b"d" + split.encode(), place, ranking, place)
         if split and not (old and new):
             batch.add("INDEX", key + b"s", split, ranking, "")
     if not compact:
-        for name, place in now[""].items():
-            player = name.encode()
-            batch.words += (4, b"HSET", key + key_bucket(player), player, place)
-        batch.commands += len(now[""])
-        for player in map(str.encode, was[""].keys() - now[""].keys()):
-            batch.add("HDEL", key + key_bucket(player), player)
-    if board.approximate_beyond:
-        counts = Counter(_buckets(leaderboard, after, now[""]))
-        counts.subtract(_buckets(leaderboard, before, was[""]))
-        for bucket, change in counts.items():
-            if change:
-                batch.add("HINCRBY", key + b"h", bucket, change)
+        _write_keys(batch, key, was[""], now[""])
 
 
-def _buckets(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) -> Iterator[int]:
-    standings = tally.standings[leaderboard]
-    return (bucket_of(leaderboard.board, standings[player].score) for player in players)
+def _members(keys: dict[str, bytes]) -> dict[str, bytes]:
+    return {player: key + SEPARATOR + player.encode() for player, key in keys.items()}
+
+
+def _write_keys(batch: Batch, key: bytes, old: dict[str, bytes], new: dict[str, bytes]) -> None:
+    batch.add_each([("HSET", key + key_bucket(player), player, place) for player, place in new.items()])
+    batch.add_each([("HDEL", key + key_bucket(player), player) for player in old.keys() - new.keys()])
+
+
+def _write_histogram(batch: Batch, key: bytes, leaderboard: Leaderboard, was: Entries, now: Entries) -> None:
+    order, bucket = smallest_order(leaderboard), partial(bucket_of, leaderboard.board)
+    counts = Counter(map(bucket, order.scores(now[""].values())))
+    counts.subtract(map(bucket, order.scores(was[""].values())))
+    batch.add_each([("HINCRBY", key + b"h", each, change) for each, change in counts.items() if change])
 
 
 def _write_hash(batch: Batch, key: bytes, values: dict[str, Any]) -> None:

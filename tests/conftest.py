@@ -1,6 +1,7 @@
 """Fixtures for every test. The servers behind them are fetched and started on first use."""
 
 import os
+import secrets
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +19,12 @@ def start_stack():
     """`start_stack(config, log=...)` gives a running Stack, which ends with the test."""
     with ExitStack() as stacks:
         yield lambda *arguments, **options: stacks.enter_context(Stack(*arguments, **options))
+
+
+@pytest.fixture
+def season():
+    """A name that no other test uses: for a season, and for match ids, which all seasons share."""
+    return f"s{secrets.token_hex(4)}"
 
 
 @pytest.fixture(scope="session")

@@ -75,6 +75,6 @@ class _Resource:
         caller.require(endpoint.role)
         if endpoint.role == "report" and not self._app.takes_reports:
             raise Refusal("forbidden", "reports are taken only on the report port, over mutual TLS")
-        body = await read_body(request) if endpoint.body else b""
+        body = await read_body(request, endpoint.max_body_bytes) if endpoint.body else b""
         answer = await endpoint.handler(Call(gateway, request, caller, body))
         await answer(scope, receive, send)

@@ -9,7 +9,7 @@ from boards.board import Board
 from boards.errors import Refusal
 from boards.leaderboards import Leaderboard, find_board
 from boards.periods import now_ms
-from boards.reports import MAX_REQUEST_BYTES, parse
+from boards.reports import parse
 from boards.text import checked_text
 from gateway.access import Caller
 from gateway.core import Gateway
@@ -66,14 +66,14 @@ class Call:
         return parse(self.body or b"{}", shape)
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, max_bytes: int) -> bytes:
     body = bytearray()
-    too_large = int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES
+    too_large = int(request.headers.get("content-length", 0)) > max_bytes
     if not too_large:
         async for chunk in request.stream():
             body += chunk
-            if too_large := len(body) > MAX_REQUEST_BYTES:
+            if too_large := len(body) > max_bytes:
                 break
     if too_large:
-        raise Refusal("too_large", "the body takes up to 1 MiB; send several requests")
+        raise Refusal("too_large", f"the body takes up to {max_bytes >> 20} MiB; send it in parts")
     return bytes(body)

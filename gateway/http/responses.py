@@ -4,8 +4,8 @@ import msgspec
 from starlette.types import Receive, Scope, Send
 
 from boards.errors import Refusal
-from gateway.push.messages import Problem
-from gateway.views.bodies import to_json
+from boards.reports import to_json
+from gateway.views.bodies import Problem
 
 Header = tuple[bytes, bytes]
 
@@ -32,7 +32,11 @@ class Answer(msgspec.Struct, gc=False):
 
 
 def json_answer(value: object, status: int = 200) -> Answer:
-    return Answer(status, [JSON, NO_STORE, ANY_ORIGIN], to_json(value))
+    return encoded_answer(to_json(value), status)
+
+
+def encoded_answer(json: bytes, status: int = 200) -> Answer:
+    return Answer(status, [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(status, ())], json)
 
 
 def error_body(refusal: Refusal) -> bytes:
@@ -40,8 +44,7 @@ def error_body(refusal: Refusal) -> bytes:
 
 
 def error_answer(refusal: Refusal) -> Answer:
-    headers = [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(refusal.status, ())]
-    return Answer(refusal.status, headers, error_body(refusal))
+    return encoded_answer(error_body(refusal), refusal.status)
 
 
 PREFLIGHT = Answer(

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from starlette.types import ASGIApp
 
-from boards.reports import NewAdjustment, ProfileUpdate, Reasoned, Replacement, Report, RevealCount
+from boards.reports import MAX_REQUEST_BYTES, NewAdjustment, ProfileUpdate, Reasoned, Replacement, Report, RevealCount
+from files.reports import ReadFile
 from gateway.access import Role
-from gateway.http import health, operating, reading, reporting, trail
+from gateway.http import health, operating, reading, reporting, trail, uploads
 from gateway.http.call import Call
 from gateway.http.operating import Changed, Draft
 from gateway.http.trail_bodies import (
@@ -39,6 +40,7 @@ class Endpoint(NamedTuple):
     answer: Any  # the type of its JSON, or a media type
     query: tuple[str, ...] = ()
     body: Any = None
+    max_body_bytes: int = MAX_REQUEST_BYTES
 
 
 def _view(path: str, summary: str, answer: Any, *query: str) -> Endpoint:
@@ -63,6 +65,8 @@ ROUTES = [
              reporting.Comparison, (), Report),
     Endpoint("PUT", PLAYER, "report", "Set a player's profile", reporting.put_profile,
              reporting.Accepted, ("wait",), ProfileUpdate),
+    Endpoint("POST", BOARD + "/files", "admin", "Read a file of results into reports", uploads.read_upload,
+             ReadFile, ("name", "season"), "application/octet-stream", uploads.MAX_FILE_BYTES),
 
     _view("/top", "The top, or a later page", list[Row], *PAGING, "after"),
     _view("/top.csv", "The top as CSV", "text/csv", *PAGING),

@@ -7,8 +7,8 @@ from msgspec import UNSET, Meta, Raw, UnsetType
 from websockets.frames import Frame, Opcode
 
 from boards.errors import Refusal
-from boards.reports import Id
-from gateway.views.bodies import Status, to_json
+from boards.reports import Id, to_json
+from gateway.views.bodies import Problem, Status
 from gateway.views.reader import Reading
 
 MAX_MESSAGE_BYTES = 64 * 1024
@@ -38,11 +38,6 @@ class Update(msgspec.Struct, tag="update", gc=False):
     leaderboard: str
     status: Status
     data: Any
-
-
-class Problem(msgspec.Struct):
-    code: str
-    message: str
 
 
 class Error(msgspec.Struct, tag="error"):

@@ -18,8 +18,6 @@ Status = Literal["live", "updating", "frozen", "final"]
 Number = Annotated[Any, Meta(extra_json_schema={"type": "number"}, description="Exact, digit for digit.")]
 JsonObject = Annotated[Any, Meta(extra_json_schema={"type": "object"})]
 
-to_json = msgspec.json.Encoder(decimal_format="number").encode
-
 
 class Row(msgspec.Struct, gc=False):
     rank: int
@@ -51,6 +49,11 @@ class Summary(msgspec.Struct):
     starts_at: str | None
     ends_at: str | None
     revealed: int | UnsetType = UNSET
+
+
+class Problem(msgspec.Struct):
+    code: str
+    message: str
 
 
 def number(units: int, decimals: int) -> int | Raw:

@@ -12,9 +12,10 @@ from boards.histogram import Histogram
 from boards.leaderboards import Leaderboard
 from boards.order import smallest_order
 from boards.periods import now_ms
+from boards.reports import to_json
 from boards.text import quoted
 from gateway.access import Sight
-from gateway.views.bodies import Status, player_view, rows_of, split_values, summary, to_json
+from gateway.views.bodies import Status, player_view, rows_of, split_values, summary
 from gateway.views.cursors import cursor_text
 from gateway.views.paths import Selector, View
 from gateway.views.tracker import Tracker

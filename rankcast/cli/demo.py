@@ -13,10 +13,12 @@ from random import Random
 
 import click
 
+from gateway.listen import Listen
+from rankcast.cli.options import host_option, port_option
 from rankcast.client import Client, Match, RankcastError
 from rankcast.runtime.embedded import POSTGRES, REDIS, STREAM
 from rankcast.runtime.local import KEY_FILES, local_environment
-from rankcast.runtime.service import Listening, running_service
+from rankcast.runtime.service import running_service
 from rankcast.runtime.simulation import matches
 
 log = logging.getLogger(__name__)
@@ -26,26 +28,26 @@ MATCH_INTERVAL_S = 0.5
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", help="The address to listen on.")
-@click.option("--port", type=click.IntRange(1, 65535), default=8000, help="The port to listen on.")
+@host_option
+@port_option
 def demo(host: str, port: int) -> None:
     """Serve a made-up competition, on data that is thrown away at the end."""
     # Made-up matches must never reach a real installation's stores.
     for variable in (REDIS, STREAM, POSTGRES, "RANKCAST_KAFKA", "RANKCAST_SHARDS", "RANKCAST_PARTITIONS", *KEY_FILES):
         os.environ.pop(variable, None)
     os.environ.setdefault("RANKCAST_DRAIN_SECONDS", "0")
-    listening = Listening(host, port)
+    listen = Listen(host, port)
     with tempfile.TemporaryDirectory(prefix="rankcast-demo-") as temporary:
         folder = Path(temporary)
         config = folder / "rankcast.toml"
         config.write_bytes(files("rankcast.runtime").joinpath("demo.toml").read_bytes())
-        with running_service(config, folder, listening) as supervisor:
-            client = Client(listening.url(), local_environment(folder)["RANKCAST_REPORT_KEY"])
+        with running_service(config, folder, listen) as supervisor:
+            client = Client(listen.url(), local_environment(folder)["RANKCAST_REPORT_KEY"])
             season, over = matches(Random()), threading.Event()
             client.report(list(islice(season, OPENING_MATCHES)), wait=True)
             threading.Thread(target=_play, args=(client, season, over), daemon=True).start()
             try:
-                click.echo(_introduction(listening.url(), folder))
+                click.echo(_introduction(listen.url(), folder))
                 supervisor.run()
             finally:
                 over.set()

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import click
 
+from files.problems import Problem
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
+from rankcast.cli.upload import Upload
 from rankcast.client import Client
-from rankcast.files.problems import Problem
-from rankcast.files.upload import Upload
 
 
 @click.command("import")

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from boards.errors import ConfigError, Unavailable
+from gateway.listen import CannotListen
 
 COMMANDS = {
     "demo": "rankcast.cli.demo:demo",
@@ -32,7 +33,7 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (ConfigError, Unavailable) as error:
+        except (ConfigError, Unavailable, CannotListen) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, ConfigError) else 1)
 

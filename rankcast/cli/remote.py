@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from rankcast.cli.options import FILE, F, config_option, data_dir_option
+from rankcast.cli.options import FILE, F, config_option, data_dir_option, with_options
 from rankcast.client import Client, RankcastError, Refused, Unreachable
 from rankcast.runtime.local import data_folder, local_environment, read_addresses
 
@@ -29,10 +29,6 @@ class WrongInput(click.ClickException):
 def printable(text: object) -> str:
     """Text from a file or a server, made safe for a terminal."""
     return UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", str(text))
-
-
-def with_options(command: F, *options: Callable[[F], F]) -> F:
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
 def split_options(command: F) -> F:

@@ -6,13 +6,12 @@ from datetime import datetime
 import click
 import msgspec
 
-from boards.reports import Match
+from boards.reports import Match, to_json
+from files.spool import Part, chunks
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
+from rankcast.cli.upload import Upload
 from rankcast.client import Client
-from rankcast.client.calls import encode
-from rankcast.files.spool import Part, chunks
-from rankcast.files.upload import Upload
 
 POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -57,4 +56,4 @@ def _gap(previous: datetime | None, following: datetime | None, longest: float) 
 def _undated(part: Part) -> Part:
     match = msgspec.json.decode(part.report, type=Match)
     match.occurred_at = None
-    return part._replace(report=encode(match))
+    return part._replace(report=to_json(match))

@@ -18,13 +18,13 @@ from boards.admit import checked_seasons, reporting_board
 from boards.board import Board
 from boards.config import boards_from_descriptions
 from boards.errors import Refusal
-from rankcast.cli.options import FILE
-from rankcast.cli.remote import WrongInput, printable, with_options
+from files.check import Check
+from files.problems import BadFile, Problem
+from files.spool import Spool
+from files.tables import Source
+from rankcast.cli.options import FILE, with_options
+from rankcast.cli.remote import WrongInput, printable
 from rankcast.client import Client
-from rankcast.files.check import Check
-from rankcast.files.problems import BadFile, Problem
-from rankcast.files.spool import Spool
-from rankcast.files.tables import Source
 
 
 @dataclass(frozen=True)

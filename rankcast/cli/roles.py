@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from boards.config import load_boards
+from gateway.listen import Listen
 from rankcast.cli.options import config_option, data_dir_option, listen_options
 from rankcast.runtime.connections import Timeouts, kafka_cluster
 from rankcast.runtime.local import data_folder, local_environment
@@ -25,21 +26,18 @@ APPLY_TIMEOUTS = Timeouts(3, 60)
 @config_option
 @data_dir_option
 @listen_options
-def gateway(config: Path | None, data_dir: Path | None, workers: int, **where: Any) -> None:
+def gateway(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
     """Take reports, and serve and push views."""
     from gateway.access import Keys
     from gateway.core import Gateway
     from gateway.metrics import Metrics
-    from gateway.server import Listen, serve
+    from gateway.server import serve
 
     boards, settings, number = load_boards(config), _settings(config, data_dir), os.environ.get(WORKER_NUMBER)
-    keys, listen = (
-        Keys(settings.report_key, settings.admin_key, settings.token_secret),
-        Listen(**where, shared=bool(number)),
-    )
-    if workers > 1 and not number:
-        listen.bind(listen.port).close()  # its processes share the port, so they would not notice a stranger on it
-        _supervise_gateways(workers, settings)
+    keys, listen = Keys(settings.report_key, settings.admin_key, settings.token_secret), Listen(**flags)
+    if listen.workers > 1 and not number:
+        listen.require_free()
+        _supervise_gateways(listen.workers, settings)
 
     async def role(stores: Stores) -> None:
         metrics, interval_s = Metrics(int(number or 0)), settings.push_interval_seconds

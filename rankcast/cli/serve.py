@@ -11,9 +11,10 @@ import click
 from boards.amounts import to_text
 from boards.board import Boards
 from boards.config import load_boards
+from gateway.listen import Listen
 from rankcast.cli.options import config_option, data_dir_option, listen_options
 from rankcast.runtime.local import KEY_FILES, data_folder
-from rankcast.runtime.service import Listening, running_service
+from rankcast.runtime.service import running_service
 
 
 @click.command()
@@ -22,23 +23,23 @@ from rankcast.runtime.service import Listening, running_service
 @listen_options
 def serve(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
     """Run every role, with an embedded server for each store that has no URL."""
-    folder, listening = data_folder(config, data_dir), Listening(**flags)
+    folder, listen = data_folder(config, data_dir), Listen(**flags)
     boards = load_boards(config)
-    with running_service(config, folder, listening) as supervisor:
-        click.echo(introduction(boards, folder, listening))
+    with running_service(config, folder, listen) as supervisor:
+        click.echo(introduction(boards, folder, listen))
         supervisor.run()
 
 
-def introduction(boards: Boards, folder: Path, listening: Listening) -> str:
-    url = listening.url()
+def introduction(boards: Boards, folder: Path, listen: Listen) -> str:
+    url = listen.url()
     lines = [f"Rankcast is ready at {url}/ with its console at {url}/console", "", f"  {'Data':<14}{folder}"]
     for variable, name in KEY_FILES.items():
         label = variable.removeprefix("RANKCAST_").replace("_", " ").capitalize()
         lines.append(f"  {label:<14}{f'from {variable}' if os.environ.get(variable) else folder / name}")
-    return "\n".join([*lines, "", "Report a result:", "", f"  {example_report(boards, folder, listening)}", ""])
+    return "\n".join([*lines, "", "Report a result:", "", f"  {example_report(boards, folder, listen)}", ""])
 
 
-def example_report(boards: Boards, folder: Path, listening: Listening) -> str:
+def example_report(boards: Boards, folder: Path, listen: Listen) -> str:
     """A command that these boards accept. The shell fills in the key, so that it is never printed."""
     board = next(board for board in boards.values() if not board.teams_of)
     lowest, highest = board.point_range
@@ -48,10 +49,10 @@ def example_report(boards: Boards, folder: Path, listening: Listening) -> str:
     key = f"$(cat {shlex.quote(str(folder / KEY_FILES['RANKCAST_REPORT_KEY']))})"
     if os.environ.get("RANKCAST_REPORT_KEY"):
         key = "${RANKCAST_REPORT_KEY%%,*}"
-    words = ["curl", shlex.quote(f"{listening.url(listening.report_port)}/v1/scores?wait=true")]
-    if listening.tls_cert:
+    words = ["curl", shlex.quote(f"{listen.url(listen.report_port)}/v1/scores?wait=true")]
+    if listen.tls_cert:
         words.append("--insecure")  # the certificate is for the public name, and this address is local
-    if listening.client_ca:
+    if listen.client_ca:
         words.append("--cert CLIENT.pem --key CLIENT.key")
     return " ".join(
         [*words, f'-H "Authorization: Bearer {key}"', "-H 'Content-Type: application/json'", f"-d '{body}'"]

@@ -1,7 +1,6 @@
 /** Penalties and bonuses, for a player or a team. */
 import { action, confirm } from "./actions.js";
 import { desk, path, randomId } from "./desk.js";
-import { numberReader } from "./files/numbers.js";
 import { button, keepListed, table, tag } from "./lists.js";
 
 const { byId } = RankcastUI;
@@ -10,12 +9,12 @@ const address = () => path`/v1/boards/${desk.board.board}/adjustments`;
 
 /** A penalty takes points away, or adds them where the lowest score wins. Any sign that was typed is ignored. */
 function signedPoints(text, isPenalty) {
-  try {
-    const size = numberReader([], { mark: "." })(text.trim(), desk.board.decimals).replace("-", "");
-    return (isPenalty === (desk.board.order === "highest") ? "-" : "") + size;
-  } catch (error) {
-    throw new Error(`Points "${text}" ${error.message}.`);
+  const size = text.trim().replace(/^[-+−]/, "");
+  const couldBeThousands = (desk.board.decimals < 3 ? /^[1-9]\d?\d?[.,]\d{3}$/ : /^[1-9]\d?\d?,\d{3}$/).test(size);
+  if (!/^\d+([.,]\d+)?$/.test(size) || couldBeThousands) {
+    throw new Error(`Write the points like 1500 or 2.5, without a thousands separator, not as "${text}".`);
   }
+  return (isPenalty === (desk.board.order === "highest") ? "-" : "") + size.replace(",", ".");
 }
 
 /** An adjustment puts an unknown id on the table, so a typo would go on air as a new player. */

@@ -40,9 +40,9 @@ export const desk = {
   announce: (name) => events.dispatchEvent(new Event(name)),
 
   /** An operator change. A lost answer is asked for once more, under the same key, so it cannot happen twice. */
-  async change(method, to, body) {
+  async change(method, to, body, query) {
     const headers = { "Idempotency-Key": randomId() };
-    const send = () => this.admin.request(method, `${to}?wait=true`, body ?? {}, headers);
+    const send = () => this.admin.request(method, `${to}?${new URLSearchParams({ wait: true, ...query })}`, body ?? {}, headers);
     await send().catch((error) => (error.code === "unreachable" ? send() : Promise.reject(error)));
     this.announce("changed");
   },

@@ -1,10 +1,8 @@
 /** Entering one match by hand. */
 import { action } from "./actions.js";
 import { desk } from "./desk.js";
-import { toMatches } from "./files/matches.js";
-import { BadInput } from "./files/records.js";
-import { compare, report, requestsOf } from "./files/requests.js";
 import { Grid } from "./grid.js";
+import { compare, readRows, report } from "./reports.js";
 
 const { byId, counted } = RankcastUI;
 
@@ -33,26 +31,19 @@ export function startEntry() {
 
   form.onsubmit = action(async () => {
     const id = matchId.value.trim();
-    const { parts } = toMatches(
-      grid.read({ match_id: id, season: season.value.trim() }),
-      desk.source,
-      undefined,
-      "Row",
-    );
-    const requests = requestsOf(parts);
+    const match = await readRows(grid.read({ match_id: id, season: season.value.trim() }));
     // The show goes on without the ledger; only this warning is lost.
-    const found = await compare(requests).catch((error) =>
-      error.code === "unavailable" ? null : Promise.reject(error),
-    );
+    const found = await compare([match]).catch((error) => (error.code === "unavailable" ? null : Promise.reject(error)));
     if (found?.differences.length) {
       const rows = found.differences.map(({ player_id, message }) => `${player_id}: ${message}`);
-      throw new BadInput([`Match ${id} was reported before. Use another id, or correct it under Matches.`, ...rows]);
+      const problem = `Match ${id} was reported before. Use another id, or correct it under Matches.`;
+      throw new Error([problem, ...rows].join("\n"));
     }
-    await report(requests);
+    await report([match]);
     grid.fill();
     matchId.value = nextId(id);
     desk.announce("changed");
     if (found && !found.unseen.size) return `Match ${id} was reported before with these results. Nothing changed.`;
-    return `Reported match ${id}: ${counted(parts.flatMap(({ places }) => places).length, "result")}.`;
+    return `Reported match ${id}: ${counted(match.results, "result")}.`;
   }, byId("entry-problems"));
 }

@@ -1,7 +1,7 @@
 /** The rows of one match, to type into or paste a spreadsheet's cells into. */
 import { desk } from "./desk.js";
-import { columnName, readTable } from "./files/records.js";
 import { knownPlayers } from "./monitors.js";
+import { columnName, pastedRows } from "./pasted.js";
 
 const { h, heading, tieBreakers } = RankcastUI;
 const LABELS = { player_id: "Player id", team_id: "Team id" };
@@ -39,7 +39,6 @@ export class Grid {
   /** `rows` are objects of cells. A cell without a column, such as a result's time, is kept as it is. */
   fill(rows = []) {
     this.columns = columnsFor(desk.source);
-    this.mark = ".";
     this.rows = [];
     this.body = h("tbody");
     const head = this.columns.map((name) => h("th", { scope: "col" }, LABELS[name] ?? heading(name)));
@@ -56,10 +55,9 @@ export class Grid {
     while (this.rows.length < FIRST_ROWS);
   }
 
-  /** The rows as a table of records, each with the `shared` cells too. */
+  /** Each row's cells together with the `shared` ones, or null for an empty row. */
   read(shared) {
-    const records = this.rows.map((cells, index) => ({ line: index + 1, cells: { ...cells, ...shared } }));
-    return { records: records.filter(({ cells }) => this.columns.some((name) => cells[name])), mark: this.mark };
+    return this.rows.map((cells) => (this.columns.some((name) => cells[name]) ? { ...cells, ...shared } : null));
   }
 
   #addRow(cells) {
@@ -115,19 +113,17 @@ export class Grid {
       const cell = event.target.closest("td");
       const [top, left] = [cell.parentNode.sectionRowIndex, cell.cellIndex];
       const unnamed = (width) => (width === 2 && !left ? ["player_id", "points"] : this.columns.slice(left));
-      const { records, mark } = readTable(text, ["player_id", "points"], unnamed);
-      if (new Set(records.map(({ cells }) => cells.match_id)).size > 1) {
+      const pasted = pastedRows(text, unnamed);
+      if (new Set(pasted.map((cells) => cells.match_id)).size > 1) {
         throw new Error("These rows are of several matches. Paste one at a time, or upload them as a file.");
       }
       const rows = [...this.rows];
-      records.forEach(({ cells }, index) => {
-        const given = Object.fromEntries(Object.entries(cells).filter(([, value]) => value));
+      pasted.forEach((given, index) => {
         rows[top + index] = given.player_id ? { ...given, ...missingFrom(given) } : { ...rows[top + index], ...given };
       });
       this.fill(rows.filter((cells) => Object.values(cells).some(Boolean)));
-      this.mark = mark;
       this.problems.textContent = "";
-      this.onPaste(records[0]?.cells ?? {});
+      this.onPaste(pasted[0] ?? {});
       this.body.lastChild.querySelector("input").focus();
     } catch (error) {
       this.problems.textContent = error.message;

@@ -1,11 +1,10 @@
 /** Finding a match, and correcting, voiding or restoring it. */
 import { action, confirm } from "./actions.js";
 import { desk, path } from "./desk.js";
-import { toMatches } from "./files/matches.js";
-import { columnName } from "./files/records.js";
-import { located } from "./files/requests.js";
 import { Grid } from "./grid.js";
 import { button, changesTable, keepListed, table, tag, when } from "./lists.js";
+import { columnName } from "./pasted.js";
+import { readRows, replace } from "./reports.js";
 
 const { byId, h } = RankcastUI;
 
@@ -48,17 +47,11 @@ export function startMatches() {
   }
 
   form.onsubmit = action(async () => {
-    const { parts } = toMatches(
-      grid.read({ match_id: id, season: "", occurred_at: "" }),
-      desk.source,
-      undefined,
-      "Row",
-    );
+    const match = await readRows(grid.read({ match_id: id, season: "", occurred_at: "" }));
     const effect = "These rows take the place of the match's results, on every screen.";
     const answer = await confirm(`Correct match ${id}?`, effect, "Correct");
     if (!answer) return;
-    const body = { results: parts[0].match.results, ...answer };
-    await desk.change("PUT", address(), body).catch((error) => Promise.reject(located(error, parts)));
+    await replace(match, answer);
     close();
     return `Corrected match ${id}.`;
   }, problems);

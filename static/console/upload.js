@@ -1,33 +1,28 @@
 /** Reporting a file. All of it is checked when it is chosen; nothing counts until the operator says so. */
 import { action, confirm } from "./actions.js";
-import { desk, path } from "./desk.js";
-import { toMatches } from "./files/matches.js";
-import { BadInput, readFile } from "./files/records.js";
-import { compare, report, requestsOf } from "./files/requests.js";
+import { desk } from "./desk.js";
+import { compare, countResults, readFile, replace, report, requireWhole } from "./reports.js";
 
 const { byId, counted } = RankcastUI;
 const LISTED = 8;
 
 /** Sorts a file's matches into those to report and those that count already with other results. */
 async function planFor(file) {
-  const { parts, ignored } = toMatches(await readFile(file), desk.source, desk.season);
-  const { differences, unseen, counted: counts } = await compare(requestsOf(parts));
-  const matches = new Map();
-  for (const part of parts) matches.set(part.match.match_id, [...(matches.get(part.match.match_id) ?? []), part]);
-  const sizeOf = (ofMatch) => ofMatch.flatMap(({ places }) => places).length;
+  const { matches, notes } = await readFile(file, desk.season);
+  const { differences, unseen, counted: counts } = await compare(matches);
   const differing = new Set(differences.map(({ match_id }) => match_id));
   const plan = { fresh: [], wrong: [] };
-  for (const [id, ofMatch] of matches) {
-    const hasOtherPlayers = counts.get(id) && (unseen.has(id) || counts.get(id) > sizeOf(ofMatch));
-    if (differing.has(id) || hasOtherPlayers) {
-      if (ofMatch.length > 1)
-        throw new BadInput([`To correct match ${id}, its rows must all have one season and one time.`]);
-      plan.wrong.push(ofMatch[0].match);
-    } else if (unseen.has(id)) plan.fresh.push(...ofMatch);
+  for (const match of matches) {
+    const id = match.match_id;
+    const hasOtherPlayers = counts.get(id) && (unseen.has(id) || counts.get(id) > match.results);
+    if (differing.has(id) || hasOtherPlayers) plan.wrong.push(match);
+    else if (unseen.has(id)) plan.fresh.push(match);
   }
+  plan.wrong.forEach(requireWhole);
+  const size = `${counted(countResults(matches), "result")} in ${counted(matches.length, "match", "matches")}`;
   plan.summary = [
-    `${counted(sizeOf(parts), "result")} in ${counted(matches.size, "match", "matches")}, for ${desk.source.title}.`,
-    ignored.length && `Ignoring the columns ${ignored.join(", ")}.`,
+    `${size}, for ${desk.source.title}.`,
+    ...notes.map((note) => `Note: ${note}.`),
     !plan.fresh.length && !plan.wrong.length && "All of them were reported before; there is nothing to do.",
     plan.wrong.length && `Reported before with other results: ${counted(plan.wrong.length, "match", "matches")}.`,
     ...differences.slice(0, LISTED).map(({ match_id, player_id, message }) => `${match_id}, ${player_id}: ${message}`),
@@ -79,13 +74,11 @@ export function startUpload() {
       ? await confirm(`Replace ${replacing}?`, `The file's rows replace all results of ${ids}.`, "Replace")
       : {};
     if (!answer) return;
-    await report(requestsOf(fresh), (share) => (summary.textContent = `Reporting… ${Math.round(share * 100)}%`));
-    for (const match of wrong) {
-      await desk.change("PUT", path`/v1/boards/${match.board}/matches/${match.match_id}`, { ...match, ...answer });
-    }
+    await report(fresh, (share) => (summary.textContent = `Reporting… ${Math.round(share * 100)}%`));
+    for (const match of wrong) await replace(match, answer);
     clear();
     desk.announce("changed");
-    const reported = counted(fresh.flatMap(({ places }) => places).length, "result");
+    const reported = counted(countResults(fresh), "result");
     return `Reported ${reported}${wrong.length ? ` and replaced ${replacing}` : ""}.`;
   }, problems);
 }

@@ -57,12 +57,12 @@ def test_a_route_that_needs_a_key_refuses_a_missing_wrong_or_lesser_one(stack, r
     for lesser in [token(stack, "*", live=True), *([stack.report_key] if route.role == "admin" else [])]:
         assert_refused(call(bearer(lesser)), 403, "forbidden", f"{route.role} key")
     assert stack.admin.get("/v1/changes").json() == []
-    # A body that is not JSON shows that the right key gets further, and changes nothing.
+    # A body that is neither JSON nor a table shows that the right key gets further, and changes nothing.
     right = bearer(stack.report_key if route.role == "report" else key)
     answer = stack.http.request(
         route.method, fill(route, board="vault", leaderboard="vault"), headers=right, content="{"
     )
-    assert answer.status_code in ((200, 404) if route.method == "GET" else (400,))
+    assert answer.status_code in ((200, 404) if route.method == "GET" else (400, 422))
 
 
 @pytest.mark.parametrize("leaderboard", ["vault", "vault:main", "vault:named", "vault-teams"])

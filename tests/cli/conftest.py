@@ -1,5 +1,3 @@
-import secrets
-
 import pytest
 
 from rankcast.client import Client
@@ -34,12 +32,6 @@ def stack():
 def admin(stack):
     with Client(stack.url, stack.admin_key) as client:
         yield client
-
-
-@pytest.fixture
-def season():
-    """A leaderboard of the test's own. It also goes into match ids, which are shared by all seasons."""
-    return f"s{secrets.token_hex(4)}"
 
 
 @pytest.fixture

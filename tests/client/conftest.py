@@ -1,6 +1,5 @@
 import asyncio
 import inspect
-import secrets
 
 import pytest
 
@@ -30,11 +29,6 @@ private = true
 def stack():
     with Stack(CONFIG) as stack:
         yield stack
-
-
-@pytest.fixture
-def season():
-    return f"s{secrets.token_hex(4)}"
 
 
 class Driven:

@@ -5,9 +5,9 @@ import msgspec
 import pytest
 
 from boards.config import parse_boards
-from rankcast.files.check import Check
-from rankcast.files.spool import Spool
-from rankcast.files.tables import Source
+from files.check import Check
+from files.spool import Spool
+from files.tables import Source
 
 
 class Rows(list):

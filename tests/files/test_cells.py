@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankcast.files.problems import BadFile
+from files.problems import BadFile
 
 
 def points(read, cells, separator=",", decimals=3, **hints):
@@ -76,7 +76,7 @@ def test_a_number_with_two_readings_is_settled_by_the_file_or_the_user(read, cel
     ],
 )
 def test_a_number_that_nothing_settles_is_refused_with_both_readings(read, cells, options):
-    with pytest.raises(BadFile, match=r"line 2: points .* could be 1\.234 or 1234; pass --decimal-mark"):
+    with pytest.raises(BadFile, match=r"line 2: points .* could be 1\.234 or 1234; .*--decimal-mark"):
         points(read, cells, **options)
 
 
@@ -135,7 +135,7 @@ def test_day_or_month_first_is_settled_by_the_file_or_the_user(read, cells, hint
 @pytest.mark.parametrize(
     ("cells", "hints", "message"),
     [
-        (["01/02/2024"], {}, "day or the month first; pass --date-order"),
+        (["01/02/2024"], {}, "day or the month first; .*--date-order"),
         (["01/02/2024", "13/02/2024", "02/13/2024"], {}, "day or the month first"),
         (["1 2 2024"], {}, "day or the month first"),
         (["13/02/2024"], {"date_order": "mdy"}, "is not a date in the order mdy"),

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankcast.files.problems import BadFile
+from files.problems import BadFile
 
 TABLE = [
     ["match_id", "player_id", "name", "points"],
@@ -97,7 +97,7 @@ def test_what_is_ignored_absent_or_held_is_noted_once(read):
 def test_the_season_option_fills_in_but_never_overrules(read):
     content = "match_id,player_id,points,season\nm1,a,1,\nm2,a,1,spring\n"
     assert read(content, season="spring").column("season") == ["spring", "spring"]
-    with pytest.raises(BadFile, match='line 3: season "spring" is not the one given with --season'):
+    with pytest.raises(BadFile, match='line 3: season "spring" is not the one chosen for the whole file'):
         read(content, season="autumn")
 
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankcast.files.problems import BadFile
+from files.problems import BadFile
 
 
 def test_a_line_is_a_row_or_a_whole_match_and_its_numbers_are_exact(read):

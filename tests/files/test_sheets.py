@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 import xlsxwriter
 
-from rankcast.files.problems import BadFile
+from files.problems import BadFile
 
 HEADER = ["Match ID", "Player ID", "Points", "Occurred at"]
 

@@ -3,10 +3,10 @@ from contextlib import closing
 
 from boards.config import load_boards
 from boards.reports import MAX_REQUEST_BYTES, parse_report
+from files.check import Check
+from files.spool import Spool, chunks, reports
+from files.tables import Source
 from rankcast.client.calls import encode
-from rankcast.files.check import Check
-from rankcast.files.spool import Spool, chunks, reports
-from rankcast.files.tables import Source
 
 
 def requests(path):

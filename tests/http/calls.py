@@ -5,14 +5,11 @@ import secrets
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.model.api import results_of
+
 
 def match(points, **fields):
-    """`points` maps each player to their points, or to the fields of their result."""
-    results = [
-        {"player_id": player} | (given if isinstance(given, dict) else {"points": given})
-        for player, given in points.items()
-    ]
-    return {"match_id": secrets.token_hex(8), "results": results} | fields
+    return {"match_id": secrets.token_hex(8), "results": results_of(points)} | fields
 
 
 def rank(stack, points, **fields):

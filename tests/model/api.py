@@ -25,13 +25,16 @@ def view(leaderboard, *parts, **query):
     return f"/v1/leaderboards/{path}" + (f"?{urlencode(query, doseq=True)}" if query else "")
 
 
-def match(board, match_id, points, **fields):
+def results_of(points):
     """`points` maps each player to their points, or to all the fields of their result."""
-    results = [
+    return [
         {"player_id": player} | (given if isinstance(given, dict) else {"points": given})
         for player, given in points.items()
     ]
-    return {"board": board, "match_id": match_id, "results": results} | fields
+
+
+def match(board, match_id, points, **fields):
+    return {"board": board, "match_id": match_id, "results": results_of(points)} | fields
 
 
 def send(stack, method, path, body=None, **options):

@@ -145,6 +145,20 @@ def test_a_repeat_that_names_another_team_gives_that_team_nothing(stack, season,
     eventually(put_right, timeout=5)
 
 
+async def test_a_restored_match_has_nothing_of_such_a_repeat_even_before_it_was_struck(stack, season):
+    path = f"/v1/boards/cup/matches/{season}?wait=true"
+    blocker = await asyncpg.connect(stack.env["RANKCAST_POSTGRES_URL"])
+    try:
+        await blocker.execute("SELECT pg_advisory_lock(7263002)")  # upkeep's, which sends the verdict
+        for team in ("red", "blue"):
+            report(stack, match("cup", season, {"ada": {"points": 9, "team_id": team}}, season=season))
+        change(stack, "DELETE", path)
+        change(stack, "PUT", path)
+    finally:
+        await blocker.close()
+    await_scores(stack, f"cup-teams:{season}", [("red", 9)])
+
+
 def test_an_adjustment_counts_once_on_its_own_board_and_can_be_undone(stack, season):
     report(stack, match("cup", season, {"ada": {"points": 9, "team_id": "red"}}, season=season))
     body = {"adjustment_id": season, "player_id": "ada", "points": -5000, "season": season, "reason": "foul"}

@@ -1,6 +1,5 @@
 """Putting results on a board, and reading a table off a page."""
 
-import secrets
 import time
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from playwright.sync_api import expect
 
 import static
 from tests.harness import eventually
+from tests.http.calls import rank
 
 STATIC = Path(static.__file__).parent
 
@@ -20,12 +20,8 @@ AWKWARD_NAMES = [
 ]
 
 
-def report(stack, board, results, **match):
-    """`results` maps ids to points, or to a result's other fields. Returns once they are ranked."""
-    rows = [{"player_id": id} | (each if isinstance(each, dict) else {"points": each}) for id, each in results.items()]
-    body = {"board": board, "match_id": secrets.token_hex(6), "results": rows} | match
-    answer = stack.reporter.post("/v1/scores?wait=true", json=body)
-    assert answer.status_code == 200, answer.text
+def report(stack, board, points, **match):
+    rank(stack, points, board=board, **match)
 
 
 def report_awkward_names(stack, board, **match):

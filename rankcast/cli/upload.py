@@ -6,13 +6,11 @@ from contextlib import contextmanager
 
 import msgspec
 
-from boards.reports import Match
+from boards.reports import Match, to_json
 from boards.text import quoted
+from files.problems import Problem
+from files.spool import Part, Spool, chunks, reports, whole_match
 from rankcast.client import Client, RankcastError, Refused
-from rankcast.client.calls import encode
-
-from .problems import Problem
-from .spool import Part, Spool, chunks, reports
 
 Progress = Callable[[int], None]
 
@@ -71,22 +69,21 @@ class Upload:
         for match_id in self._spool.match_ids("wrong"):
             parts = self._spool.parts_of(match_id)
             self._spool.mark("unseen", [match_id], False)
-            if cause := self._replace([msgspec.json.decode(part.report, type=Match) for part in parts], reason):
+            if cause := self._replace(whole_match(parts), reason):
                 line = self._spool.summary(match_id).line
                 yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")
             progress(_size(parts))
 
-    def _replace(self, parts: list[Match], reason: str) -> str | None:
-        if len({(part.season, part.occurred_at) for part in parts}) > 1:
+    def _replace(self, match: Match | None, reason: str) -> str | None:
+        if match is None:
             return "its rows must all have one season and one occurred_at"
-        first = parts[0]
         try:
             receipt = self._client.replace_match(
                 self._board,
-                str(first.match_id),
-                [msgspec.Raw(encode(result)) for part in parts for result in part.results],
-                season=None if first.season is None else str(first.season),
-                occurred_at=first.occurred_at,
+                str(match.match_id),
+                [msgspec.Raw(to_json(result)) for result in match.results],
+                season=None if match.season is None else str(match.season),
+                occurred_at=match.occurred_at,
                 reason=reason,
                 wait=True,
             )

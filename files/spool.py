@@ -7,11 +7,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from boards.reports import MAX_REQUEST_BYTES, Match
+from boards.reports import MAX_REQUEST_BYTES, Match, to_json
 from boards.text import quoted
-from rankcast.client.calls import encode
-
-from .problems import Problem
+from files.problems import Problem
 
 # A gateway admits a request in one go. At this size, live reports and pushes wait for it only a few milliseconds.
 CHUNK_RESULTS = 2500
@@ -79,9 +77,9 @@ class Spool:
         self._db.executescript(SUMMARISE)
 
     def _row(self, match: Match, lines: list[int]) -> tuple[object, ...]:
-        by_player = encode({result.player_id: line for result, line in zip(match.results, lines, strict=True)})
+        by_player = to_json({result.player_id: line for result, line in zip(match.results, lines, strict=True)})
         filled = (match.season is not None, match.occurred_at is not None)
-        return match.match_id, len(lines), encode(match), by_player.decode(), lines[0], *filled
+        return match.match_id, len(lines), to_json(match), by_player.decode(), lines[0], *filled
 
     def problems(self, limit: int) -> Iterator[Problem]:
         """What is wrong between parts of one match, however far apart they are in the file."""
@@ -145,3 +143,12 @@ def chunks(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 def reports(parts: Iterable[Part]) -> list[msgspec.Raw]:
     return [msgspec.Raw(part.report) for part in parts]
+
+
+def whole_match(parts: Iterable[Part]) -> Match | None:
+    """The parts of one match as one report, unless they differ in season or time."""
+    first, *others = (msgspec.json.decode(part.report, type=Match) for part in parts)
+    if any((other.season, other.occurred_at) != (first.season, first.occurred_at) for other in others):
+        return None
+    first.results += [result for other in others for result in other.results]
+    return first

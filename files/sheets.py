@@ -13,8 +13,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from .problems import BadFile
-from .tables import HEADER_WITHIN_LINES, Header, Record, Source, column_name, find_header, records_under
+from files.problems import BadFile
+from files.tables import HEADER_WITHIN_LINES, Header, Record, Source, column_name, find_header, records_under
 
 
 def read_sheet(source: Source) -> Iterator[Record]:
@@ -32,7 +32,8 @@ def read_sheet(source: Source) -> Iterator[Record]:
         raise BadFile.at(None, f"the spreadsheet cannot be opened: {error}") from None
     tables = [sheet for sheet in sheets if _has_header(sheet)]
     if len(tables) > 1:
-        raise BadFile.at(None, f"the sheets {[sheet.name for sheet in tables]} all hold results; pick one with --sheet")
+        fix = "hide all but one, or use `rankcast import --sheet`"
+        raise BadFile.at(None, f"the sheets {[sheet.name for sheet in tables]} all hold results; {fix}")
     header = find_header(itertools.chain.from_iterable(map(_candidates, tables or sheets)))
     return records_under(header, itertools.islice(_rows(tables[0]), header.line, None))
 

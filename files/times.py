@@ -8,8 +8,8 @@ from functools import cached_property
 
 from dateutil import parser
 
-from .problems import BadCell
-from .tables import DateOrder
+from files.problems import BadCell
+from files.tables import DateOrder
 
 YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([./ -]) ?(\d{1,2})\2 ?(?:\d{4}|\d{2})(?!\d)")
 NUMBER = re.compile(
@@ -93,7 +93,8 @@ class Times:
         if len(orders) == 1 or len(set(re.findall(r"[1-9]\d*", text)[:2])) == 1:
             return orders[0]
         if len(self._shown) != 1:
-            raise BadCell("could have the day or the month first; pass --date-order dmy or --date-order mdy")
+            fix = "write it like 2026-10-05, or use `rankcast import --date-order`"
+            raise BadCell(f"could have the day or the month first; {fix}")
         return next(iter(self._shown))
 
     @cached_property

@@ -11,12 +11,11 @@ from boards.errors import Refusal
 from boards.leaderboards import calendar_of
 from boards.periods import now_ms
 from boards.reports import Match
-
-from .formats import read_records
-from .problems import BadFile, Problem
-from .rows import Rows
-from .spool import Spool, repeated_player
-from .tables import Source
+from files.formats import read_records
+from files.problems import BadFile, Problem
+from files.rows import Rows
+from files.spool import Spool, repeated_player
+from files.tables import Source
 
 MAX_PROBLEMS = 20  # A screenful. Past that, the cause is usually one and the same.
 PART_RESULTS = 100  # This many fit in a request even with every field at its longest.

@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Iterator
 
-from .sheets import read_sheet
-from .tables import Record, Source
-from .text import read_csv, read_json_lines
+from files.sheets import read_sheet
+from files.tables import Record, Source
+from files.text import read_csv, read_json_lines
 
 READERS = dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines) | dict.fromkeys(
     (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_sheet

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from .problems import BadFile
+from files.problems import BadFile
 
 REQUIRED = ("match_id", "player_id", "points")
 HEADER_WITHIN_LINES = 200  # Far more than any title block, and a wrong file is turned down at once.

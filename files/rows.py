@@ -10,16 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from boards.board import Board
-from boards.reports import MatchResult
+from boards.reports import MatchResult, to_json
 from boards.text import quoted
-from rankcast.client.calls import encode
-
-from .formats import read_columns
-from .numbers import Numbers, from_sheet
-from .problems import BadCell, BadFile
-from .tables import REQUIRED, Header, Mark, Source, column_name
-from .text import decode_json
-from .times import Times
+from files.formats import read_columns
+from files.numbers import Numbers, from_sheet
+from files.problems import BadCell, BadFile
+from files.tables import REQUIRED, Header, Mark, Source, column_name
+from files.text import decode_json
+from files.times import Times
 
 Reader = Callable[[Any], object]
 
@@ -56,7 +54,7 @@ class Rows:
             "match_id": _label,
             "season": self._read_season,
             "occurred_at": _remembering(self._times.read),
-            "metadata": lambda cell: msgspec.Raw(encode(_object(cell))),
+            "metadata": lambda cell: msgspec.Raw(to_json(_object(cell))),
             "tie_breakers": lambda cell: {name: _whole(value) for name, value in _object(cell).items()},
             "report.board": self._check_board,
         }
@@ -131,12 +129,12 @@ class Rows:
         if isinstance(cell, date) and cell.day == 1 and self._board.windows[0] == "monthly":
             season = season[: len("2026-10")]  # A spreadsheet turns a typed month into its first day.
         if self._season not in (None, season):
-            raise BadCell(f"is not the one given with --season, {quoted(self._season)}")
+            raise BadCell(f"is not the one chosen for the whole file, {quoted(self._season)}")
         return season
 
     def _check_board(self, cell: object) -> None:
         if cell != self._board.name:
-            raise BadCell(f"is not {self._board.name}; import one board at a time, and name it with --board")
+            raise BadCell(f"is not {self._board.name}; import one board at a time")
 
 
 def _remembering(read: Reader) -> Reader:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cached_property
 
-from .problems import BadCell
-from .tables import Mark
+from files.problems import BadCell
+from files.tables import Mark
 
 GROUP_DIGITS = 3
 SHEET_DIGITS = 15  # What a spreadsheet keeps of a number. Beyond them is the noise of binary fractions.
@@ -68,7 +68,8 @@ class Numbers:
         if not self._shown and self._usual in str(cell) and decimals >= GROUP_DIGITS:
             return readings[self._usual]
         small, large = sorted(readings.values(), key=abs)
-        raise BadCell(f"could be {small.normalize():f} or {large}; pass --decimal-mark . or --decimal-mark ,")
+        fix = "write it so that it has one reading, or use `rankcast import --decimal-mark`"
+        raise BadCell(f"could be {small.normalize():f} or {large}; {fix}")
 
     @cached_property
     def _shown(self) -> set[Mark]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from .problems import BadFile
-from .tables import HEADER_WITHIN_LINES, Header, Mark, Record, Source, column_name, find_header, records_under
+from files.problems import BadFile
+from files.tables import HEADER_WITHIN_LINES, Header, Mark, Record, Source, column_name, find_header, records_under
 
 # Each separator, with the decimal mark that usually goes with it.
 SEPARATORS: dict[str, Mark] = {",": ".", ";": ",", "\t": "."}
@@ -31,7 +31,7 @@ def _lines(source: Source) -> Iterator[str]:
         if isinstance(error, UnicodeDecodeError):
             count += error.object.count(b"\n", 0, error.start)
         encoding = source.encoding.removesuffix("-sig").upper()
-        fix = "save the file as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+        fix = "save the file as UTF-8, or name its encoding, as in `rankcast import --encoding cp1252`"
         raise BadFile.at(count + 1, f"the text is not {encoding}; {fix}") from None
 
 

@@ -1,1 +1,0 @@
-"""Reading result files: from cells, to checked matches, to requests."""
