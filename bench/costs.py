@@ -2,19 +2,25 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
+
+from aiokafka import AIOKafkaProducer
 
 from bench.load.audience import Audience
 from bench.load.latency import Latencies
-from bench.load.players import LEADER
-from bench.load.schedule import meanwhile
+from bench.load.players import LEADER, MATCH_SIZE, Players
+from bench.load.schedule import meanwhile, on_schedule
 from bench.meter import Costs, Meter, ledger, resident_bytes, serving
 from bench.services.broadcasters import Broadcaster
+from bench.services.rankcast import Rankcast
 from bench.services.service import Service
 
 BACKGROUND_RATE = 500  # results a second that keep the board changing under reads and watchers
 QUIET_S = 0.613  # between reports: over two push intervals, and out of step with them
 PUSH_INTERVAL_S = 0.25
+LINGER_MS = 5  # as Kafka's own producer has it
 WARM_UP = 0.25  # of the time measured
 
 Figures = dict[str, Costs]  # by measure
@@ -25,6 +31,7 @@ class Load:
     seconds: float
     result_rate: int = 20_000
     batch: int = 100
+    match_rate: int = 1000
     rank_rate: int = 2000
     top_rate: int = 8000
     tick_ms: int = 10
@@ -36,18 +43,45 @@ async def results(service: Service, load: Load) -> Figures:
     game = service.game
     if "kafka" in service.processes:  # the JVM compiles only what has been called often, so it needs many requests
         await game.play(load.result_rate / 5, 2 * load.seconds)
-    await game.play(load.result_rate, load.seconds * WARM_UP, load.batch)
-    await game.settle()
+    ranking, recording = await _per_result(service, load, partial(game.play, load.result_rate, batch=load.batch))
+    return {"result": ranking, "ledger": recording}
+
+
+async def single_matches(service: Service, load: Load) -> Figures:
+    return {"match": (await _per_result(service, load, partial(service.game.play, load.match_rate * MATCH_SIZE)))[0]}
+
+
+async def public_topic(service: Rankcast, load: Load) -> Figures:
+    async with AIOKafkaProducer(bootstrap_servers=service.stack["kafka"].address, linger_ms=LINGER_MS) as producer:
+        play = partial(_produce, producer, f"{service.stack.name}.scores", service.players, load.match_rate)
+        return {"topic": (await _per_result(service, load, play))[0]}
+
+
+async def _produce(producer: AIOKafkaProducer, topic: str, players: Players, rate: float, seconds: float) -> None:
+    sends = []
+
+    def send(_: float) -> None:
+        match = players.play(players.pick(MATCH_SIZE))[1:-1]
+        sends.append(asyncio.create_task(producer.send_and_wait(topic, match)))
+
+    await on_schedule(rate, seconds, send)
+    await asyncio.gather(*sends)
+
+
+async def _per_result(service: Service, load: Load, play: Callable[[float], Awaitable[None]]) -> tuple[Costs, Costs]:
+    """Of ranking and of the ledger. `play` takes the seconds."""
+    await play(load.seconds * WARM_UP)
+    await service.game.settle()
     await service.recorded()
     meter, before = service.meter(), service.players.results
-    await game.play(load.result_rate, load.seconds, load.batch)
-    await game.settle()
+    await play(load.seconds)
+    await service.game.settle()
     count = service.players.results - before
     ranking = serving(meter.microseconds_each(count))
     await service.recorded()
     recording = ledger(meter.microseconds_each(count))
-    await game.audit()
-    return {"result": ranking, "ledger": recording}
+    await service.game.audit()
+    return ranking, recording
 
 
 async def reads(service: Service, load: Load, views: list[str]) -> Figures:

@@ -1,6 +1,9 @@
 """The intake worker: admits what producers write to the public Kafka topic, as a POST would."""
 
+import asyncio
 import logging
+import math
+import time
 from typing import Any
 
 from aiokafka.errors import CommitFailedError, IllegalStateError
@@ -18,34 +21,63 @@ from workers.stores import Stores
 
 EXCERPT_BYTES = 4096
 MAX_MATCHES = 2000
+# Fetching and appending cost as much as some dozens of matches do, so while they keep coming they are let gather.
+BATCH_INTERVAL_S = 0.05
+COMMIT_INTERVAL_S = 1.0
 
 logger = logging.getLogger(__name__)
 
 
-async def run_intake_worker(stores: Stores, cluster: KafkaCluster) -> None:
-    topic, appender, patience = cluster.public_topic, Appender(stores.log), Patience("intake")
+class IntakeWorker:
+    def __init__(self, stores: Stores, cluster: KafkaCluster) -> None:
+        self._stores = stores
+        self._cluster = cluster
+        self._appender = Appender(stores.log)
+        self._patience = Patience("intake")
 
-    async def consume() -> None:
+    async def run(self) -> None:
+        await self._patience.for_ever(self._consume)
+
+    async def _consume(self) -> None:
         """After an error a new consumer starts from the committed offsets, and what it repeats counts once."""
-        await cluster.ensure_topic(topic, DEFAULT_PARTITIONS, {})
-        consumer = cluster.consumer(INTAKE_GROUP, 500, isolation_level="read_committed")
-        consumer.subscribe([topic])
+        await self._cluster.ensure_topic(self._cluster.public_topic, DEFAULT_PARTITIONS, {})
+        consumer = self._cluster.consumer(INTAKE_GROUP, 500, isolation_level="read_committed")
+        consumer.subscribe([self._cluster.public_topic])
         async with running(consumer):
+            last_batch_at, commit_at = 0.0, math.inf
             while True:
-                async with reachable(60):
-                    fetched = await consumer.getmany(timeout_ms=1000, max_records=MAX_MATCHES)
-                if fetched:
-                    now = now_ms()
-                    admitted = [_admit(stores, each, now) for records in fetched.values() for each in records]
-                    await appender.append([record for records in admitted for record in records])
-                    async with reachable():
-                        try:
-                            await consumer.commit({each: records[-1].offset + 1 for each, records in fetched.items()})
-                        except (CommitFailedError, IllegalStateError):
-                            logger.info("a partition of %s moved; its new reader repeats the last records", topic)
-                patience.succeeded()
+                records = await _fetch(consumer, COMMIT_INTERVAL_S)
+                if records:
+                    if (
+                        len(records) < MAX_MATCHES
+                        and (pause_s := last_batch_at + BATCH_INTERVAL_S - time.monotonic()) > 0
+                    ):
+                        await asyncio.sleep(pause_s)
+                        # The consumer fetched ahead only the first that came. The second call brings the others.
+                        records += await _fetch(consumer, 0) + await _fetch(consumer, BATCH_INTERVAL_S / 5)
+                    last_batch_at, now = time.monotonic(), now_ms()
+                    await self._appender.append(
+                        [each for record in records for each in _admit(self._stores, record, now)]
+                    )
+                    commit_at = min(commit_at, last_batch_at + COMMIT_INTERVAL_S)
+                if time.monotonic() >= commit_at:
+                    commit_at = math.inf
+                    await _commit(consumer)
+                self._patience.succeeded()
 
-    await patience.for_ever(consume)
+
+async def _fetch(consumer: Any, wait_s: float) -> list[Any]:
+    async with reachable(60):
+        fetched = await consumer.getmany(timeout_ms=int(wait_s * 1000), max_records=MAX_MATCHES)
+    return [record for records in fetched.values() for record in records]
+
+
+async def _commit(consumer: Any) -> None:
+    async with reachable():
+        try:
+            await consumer.commit()
+        except (CommitFailedError, IllegalStateError):
+            logger.info("a partition of the public topic moved; its new reader repeats the last records")
 
 
 def _admit(stores: Stores, record: Any, now: int) -> list[Record]:

@@ -15,7 +15,7 @@ from bench.meter import Costs
 from bench.report import Line, Report, progress, ratio
 from bench.services import baseline as usual
 from bench.services.broadcasters import broadcaster, has_nchan
-from bench.services.rankcast import COMPACT, rankcast
+from bench.services.rankcast import COMPACT, Rankcast, rankcast
 from bench.services.service import Service
 
 TITLE = "Rankcast and its peers"
@@ -39,7 +39,10 @@ MEASURES = {
     "push-rank": Measure("CPU per own-rank update", "µs", 4),
     "memory": Measure("Memory per connection", "KiB", 3),
     "latency": Measure("Report to screen, quiet board", "ms", 10),
+    "match": Measure("CPU per result, one match a request", "µs", None),
+    "topic": Measure("CPU per result, one match a record of the public topic", "µs", None),
 }
+ON_KAFKA = {"result-kafka", "topic"}
 APART = {
     "ledger": Measure("Ledger CPU per result, embedded log", "µs", None),
     "ledger-kafka": Measure("Ledger CPU per result, Kafka", "µs", None),
@@ -55,6 +58,7 @@ APART = {
 @size("--seconds", 5.0, "How long each measure lasts.")
 @size("--result-rate", Load.result_rate, "Results a second, for their cost.")
 @size("--batch", Load.batch, "Matches of ten in each of those requests.")
+@size("--match-rate", Load.match_rate, "Matches a second, where each is sent by itself.")
 @size("--rank-rate", Load.rank_rate, "GETs of a rank a second.")
 @size("--top-rate", Load.top_rate, "GETs of the top a second.")
 @size("--tick-ms", Load.tick_ms, "GETs that are due are sent this often.")
@@ -93,7 +97,7 @@ async def _round(names: list[str], wanted: set[str], load: Load, players: int, b
         return rankcast(people, log, COMPACT if name == "rankcast" else None)
 
     for name in names:
-        if name in boards and wanted - {"result-kafka"}:
+        if name in boards and wanted - ON_KAFKA:
             with start(name, "stream") as running:
                 await running.load(players)
                 figures[name] = await _measure(running, load, wanted)
@@ -101,10 +105,13 @@ async def _round(names: list[str], wanted: set[str], load: Load, players: int, b
             progress(name)
             with broadcaster(name, load.spectators) as peer:
                 figures[name] = await costs.broadcasts(peer, load)
-    for name in boards if "result-kafka" in wanted else ():  # last, so that the broker disturbs nothing else
+    for name in boards if wanted & ON_KAFKA else ():  # last, so that the broker disturbs nothing else
         with start(name, "kafka") as running:
             await running.load(players)
-            figures[name] |= {f"{key}-kafka": cost for key, cost in (await costs.results(running, load)).items()}
+            if "result-kafka" in wanted:
+                figures[name] |= {f"{key}-kafka": cost for key, cost in (await costs.results(running, load)).items()}
+            if "topic" in wanted and isinstance(running, Rankcast):
+                figures[name] |= await costs.public_topic(running, load)
     figures.get("bare", {}).pop("memory", None)
     return figures
 
@@ -113,6 +120,8 @@ async def _measure(service: Service, load: Load, wanted: set[str]) -> Figures:
     figures: Figures = {}
     if "result" in wanted:
         figures |= await costs.results(service, load)
+    if "match" in wanted:
+        figures |= await costs.single_matches(service, load)
     if views := [view for view in ("rank", "top") if f"get-{view}" in wanted]:
         figures |= await costs.reads(service, load, views)
     if "latency" in wanted:
@@ -139,7 +148,7 @@ def _present(report: Report, rounds: list[Round]) -> None:
             totals.append(
                 {"measure": label, "unit": unit, "baseline": total.get("baseline"), "rankcast": total.get("rankcast")}
                 | {"times less": gain, "by round": gains or None, "goal": goal}
-                | {"holds": None if gain is None else "yes" if holds else "NO"}
+                | {"holds": None if gain is None or goal is None else "yes" if holds else "NO"}
                 | {"default board": total.get("default"), "nchan": total.get("nchan"), "bare write": total.get("bare")}
             )
         parts += [{"measure": label, "service": name, **cost} for name, cost in found.items() if len(cost) > 1]

@@ -77,11 +77,11 @@ def ledger(config: Path | None, data_dir: Path | None) -> None:
 @data_dir_option
 def intake(config: Path | None, data_dir: Path | None) -> None:
     """Admit reports from the public Kafka topic."""
-    from workers.intake import run_intake_worker
+    from workers.intake import IntakeWorker
 
     settings = _settings(config, data_dir)
     cluster = kafka_cluster(settings)
-    run_role("intake", settings, load_boards(config), lambda stores: run_intake_worker(stores, cluster))
+    run_role("intake", settings, load_boards(config), lambda stores: IntakeWorker(stores, cluster).run())
 
 
 def _settings(config: Path | None, data_dir: Path | None) -> Settings:

@@ -102,7 +102,7 @@ def test_a_503_is_sent_again_and_a_wrong_answer_ends_the_run(monkeypatch):
 
 def test_a_tiny_comparison_gives_figures_that_can_be_charted(tmp_path):
     figures, picture = tmp_path / "figures.json", tmp_path / "chart.svg"
-    options = "--players 2000 --seconds 0.3 --spectators 20 --watchers 10 --result-rate 5000 --rank-rate 500"
+    options = "--rounds 1 --players 2000 --seconds 0.3 --spectators 20 --watchers 10 --result-rate 5000 --rank-rate 500"
     parts = "--service rankcast --only result --only get-rank --only push-rank --only latency"
     command = [sys.executable, "-m", "bench", *options.split(), *parts.split(), "--json", figures]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

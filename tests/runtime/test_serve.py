@@ -69,6 +69,7 @@ def serve(tmp_path_factory):
     (folder / "storage").mkdir()
     (folder / "storage" / "__init__.py").write_text("raise SystemExit('this is not Rankcast')")
     with Serving(folder, "serve") as serve:
+        (folder / "pickle.py").write_text("raise SystemExit('this is not Python')")
         yield serve
 
 
@@ -102,6 +103,13 @@ def test_a_second_serve_on_the_folder_is_refused_and_disturbs_nothing(serve):
     assert second.returncode == 1
     assert "Another rankcast command is using" in second.stderr
     assert survivors(children) == children
+
+
+def test_an_upload_is_read_without_importing_from_the_working_directory(serve):
+    key = (serve.cwd / ".rankcast" / "admin.key").read_text().strip()
+    file, headers = "match_id,player_id,points\nm,amy,50", {"Authorization": f"Bearer {key}"}
+    answer = httpx.post(f"{serve.url}/v1/boards/laps/files", content=file, headers=headers, timeout=20)
+    assert [match["results"] for match in answer.json()["matches"]] == [1]
 
 
 def test_verify_reaches_the_running_servers(serve):
