@@ -83,7 +83,10 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --maxmemory-policy, noeviction, --save, 900 1, --stop-writes-on-bgsave-error, "no"]
+    # Rankings are rebuilt from the ledger, so the only snapshot is at shutdown. docs/deploy.md explains the huge pages.
+    command: [redis-server, --maxmemory-policy, noeviction, --save, "", --shutdown-on-sigterm, save, --disable-thp, "no"]
+    environment:
+      JE_MALLOC_CONF: thp:always
     volumes:
       - redis:/data
 

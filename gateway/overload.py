@@ -4,6 +4,7 @@ A worker that is down, or is working off a backlog, is no reason. The log is the
 """
 
 from collections import deque
+from itertools import pairwise
 
 SHED_AFTER_S = 5.0  # of lag: a shorter burst is absorbed by the log
 WINDOW = 4  # observations, half a second apart
@@ -18,7 +19,5 @@ class Overload:
         """`logged` and `applied` count messages, from any start."""
         self._seen.append((logged, applied))
         arrived, done = logged - self._seen[0][0], applied - self._seen[0][1]
-        working = len(self._seen) > WINDOW and all(
-            a[1] < b[1] for a, b in zip(self._seen, list(self._seen)[1:], strict=False)
-        )
+        working = len(self._seen) > WINDOW and all(old[1] < new[1] for old, new in pairwise(self._seen))
         self.shedding = lag_s > SHED_AFTER_S and working and arrived > done

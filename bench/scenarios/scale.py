@@ -11,6 +11,7 @@ from bench.report import Line, Report, progress
 from bench.services.rankcast import Rankcast, rankcast
 
 STOPS = (100_000, 1_000_000, 10_000_000)
+FLOOD = 2_000_000
 FULL_RATE = 100_000  # results a second. Batches are then larger and caches warmer, so each result costs less.
 
 
@@ -36,6 +37,8 @@ async def scale(
                 second_applier.start()  # while one waits for Redis, the other folds
             await service.load(stop)
             second_applier.stop()
+            if not memory:  # so that each stop finds the roles' buffers for the log as full as loading leaves them
+                await service.game.flood(min(players, FLOOD))
             if stop == players:
                 await pause(wait_for)
             held = {"players": stop, "results": service.players.results, **redis_memory.per_player(service, empty)}

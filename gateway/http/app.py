@@ -40,12 +40,10 @@ class App:
         except ClientDisconnect:
             return
         except HTTPException as error:
-            code, fix = (
-                ("method_not_allowed", "use GET") if error.status_code == 405 else ("not_found", "see /openapi.json")
-            )
-            await self.failure(Refusal(code, f"no such route as {scope['method']} {quoted(scope['path'])}; {fix}"))(
-                scope, receive, send
-            )
+            wrong_method = error.status_code == 405
+            code, fix = ("method_not_allowed", "use GET") if wrong_method else ("not_found", "see /openapi.json")
+            refusal = Refusal(code, f"no such route as {scope['method']} {quoted(scope['path'])}; {fix}")
+            await self.failure(refusal)(scope, receive, send)
         except Exception as error:
             await self.failure(error)(scope, receive, send)
 

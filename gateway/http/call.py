@@ -38,11 +38,10 @@ class Call:
     @property
     def leaderboard(self) -> Leaderboard:
         selector = self.gateway.paths.selector(self.request.path_params["leaderboard"])
-        if selector.guessed and selector.at(0).name not in self.gateway.live.mirror.leaderboards():
-            find_board(
-                self.gateway.boards, selector.at(0).period
-            )  # raises: a mistyped board must not pass for a season
-        return selector.at(now_ms())
+        leaderboard = selector.at(now_ms())
+        if selector.guessed and leaderboard.name not in self.gateway.live.mirror.leaderboards():
+            find_board(self.gateway.boards, leaderboard.period)  # raises: a mistyped board is no season
+        return leaderboard
 
     @property
     def waits(self) -> bool:

@@ -41,13 +41,9 @@ async def readyz(call: Call) -> Answer:
     gateway = call.gateway
     if gateway.draining:
         raise Unavailable("the gateway is shutting down")
-    for problem in (
-        gateway.log_watch.problem,
-        gateway.log_problem,
-        *(each.problem for each in gateway.trackers.values()),
-    ):
-        if problem:
-            raise Unavailable(problem.message)
+    lanes = [tracker.problem for tracker in gateway.trackers.values()]
+    for problem in filter(None, [gateway.log_watch.problem, gateway.log_problem, *lanes]):
+        raise Unavailable(problem.message)
     return json_answer(Health())
 
 
@@ -76,10 +72,9 @@ async def metrics(call: Call) -> Answer:
 
 async def _lag(gateway: Gateway) -> Lag:
     trackers = gateway.trackers.values()
-    lag = Lag(
-        round(max(each.lag_s() for each in trackers), 3) if all(each.mirror.rankings for each in trackers) else None,
-        None,
-    )
+    lag = Lag(None, None)
+    if all(each.mirror.rankings for each in trackers):
+        lag.apply = round(max(each.lag_s() for each in trackers), 3)
     with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(LOOKUP_TIMEOUT_S), gateway.postgres.connection() as connection:
             ledger = Ledger(connection)

@@ -1,30 +1,22 @@
-"""Views over HTTP, and the list of boards."""
+"""Views over HTTP."""
 
-from collections import defaultdict
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, get_type_hints
 from urllib.parse import quote
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from boards.board import Board
-from boards.config import KEYS, describe
-from boards.errors import Refusal, Unavailable
-from boards.leaderboards import board_of, find_leaderboards
-from boards.periods import Window
+from boards.errors import Refusal
 from boards.reports import Id, Input
 from boards.spreadsheet import Sheet
 from gateway.access import Caller, Sight
 from gateway.core import Gateway
 from gateway.http.call import Call
-from gateway.http.responses import ANY_ORIGIN, JSON, Answer, error_body, json_answer
+from gateway.http.responses import ANY_ORIGIN, JSON, Answer, error_body
 from gateway.push.sse import EventStream
-from gateway.views.bodies import Number, Status
-from gateway.views.paths import PREFIX, Selector, View
+from gateway.views.paths import PREFIX, View
 from gateway.views.reader import Reading
-from gateway.views.tracker import Tracker
 
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 VIEW_HEADERS = [
@@ -39,25 +31,6 @@ _decode_rows = msgspec.json.Decoder(float_hook=Decimal).decode
 
 class Friends(Input, kw_only=True):
     players: list[Id]
-
-
-class PeriodDescription(msgspec.Struct):
-    period: str
-    window: Window
-    status: Status
-
-
-_AMOUNTS = {"min_points": Number, "max_points": Number, "max_total": Any, "review_above": Any}
-BoardDescription: Any = msgspec.defstruct(
-    "BoardDescription",
-    [
-        ("board", str),
-        *((key, _AMOUNTS.get(key, get_type_hints(Board)[key])) for key in KEYS),
-        ("frozen", bool),
-        ("current", dict[Window, str]),
-        ("periods", list[PeriodDescription]),
-    ],
-)
 
 
 def authorise(gateway: Gateway, caller: Caller, target: str, friends: list[Id] | None = None) -> tuple[View, Sight]:
@@ -96,40 +69,6 @@ async def get_view(call: Call) -> Answer | EventStream:
     return view_answer(call.target, view, await call.gateway.views.get(view, sight), known_tags)
 
 
-async def list_boards(call: Call) -> Answer:
-    token = call.gateway.paths.token(call.target)
-    caller = call.gateway.keys.from_token(token) if token else call.caller
-    # A game server needs the rules of a private board too, but not what has happened on it.
-    boards = [board for board in call.gateway.boards.values() if caller.may_read(board) or caller.role == "report"]
-    stored: defaultdict[tuple[Tracker, str], list[str]] = defaultdict(list)
-    for tracker in call.gateway.trackers.values():
-        for name in tracker.mirror.leaderboards():
-            stored[tracker, board_of(name)].append(name)
-    return json_answer([_describe(call.gateway, board, caller, stored) for board in boards])
-
-
 @lru_cache(maxsize=256)
 def _in_url(leaderboard: str) -> bytes:
     return quote(leaderboard, ":").encode()
-
-
-def _describe(gateway: Gateway, board: Board, caller: Caller, stored: dict[tuple[Tracker, str], list[str]]) -> object:
-    readable = caller.may_read(board)
-    sight = caller.sight(board) if readable else "audience"
-    current = [gateway.reader.outlook(Selector(board, index), sight) for index in range(len(board.windows))]
-    tracker = current[0].tracker
-    if tracker.mirror.rankings is None:
-        raise Unavailable(str(tracker.problem))
-    names = stored[tracker, board.name] if readable else []
-    leaderboards = find_leaderboards(gateway.boards, names)
-    leaderboards.sort(key=lambda each: (each.bounds or (0, 0), each.period), reverse=True)
-    statuses = [gateway.reader.outlook(Selector(board, 0, each), sight).status for each in leaderboards]
-    return BoardDescription(
-        **describe(board),
-        frozen=readable and board.name in tracker.mirror.freezes,
-        current={each.leaderboard.window: each.leaderboard.period for each in current},
-        periods=[
-            PeriodDescription(each.period, each.window, status)
-            for each, status in zip(leaderboards, statuses, strict=True)
-        ],
-    )

@@ -6,7 +6,6 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from boards.admit import admit, admit_profile
-from boards.changes import difference
 from boards.errors import Unavailable
 from boards.leaderboards import Leaderboard, calendar_of
 from boards.periods import now_ms
@@ -15,7 +14,6 @@ from boards.reports import ProfileUpdate, parse_report
 from gateway.core import WAIT_S
 from gateway.http.call import Call
 from gateway.http.responses import Answer, json_answer
-from gateway.http.trail_bodies import Entry, entry_of
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
 
@@ -25,19 +23,6 @@ ROWS_PER_READ = 200
 class Accepted(msgspec.Struct):
     accepted: int
     standings: list[Row] | UnsetType = UNSET
-
-
-class Difference(msgspec.Struct):
-    match_id: str
-    player_id: str
-    message: str
-    counted: Entry | UnsetType = UNSET
-
-
-class Comparison(msgspec.Struct):
-    differences: list[Difference]
-    unseen: list[str]
-    counted: dict[str, int]
 
 
 async def report(call: Call) -> Answer:
@@ -63,32 +48,6 @@ async def put_profile(call: Call) -> Answer:
     waits = call.waits
     positions = await call.gateway.append([admit_profile(call.id("player_id"), call.json(ProfileUpdate))])
     return json_answer(Accepted(1), 200 if waits and await call.gateway.live.reach(positions, WAIT_S) else 202)
-
-
-async def compare(call: Call) -> Answer:
-    reported = [each for each in admit(call.gateway.boards, parse_report(call.body), now_ms()) if not each.scorer]
-    matches = dict.fromkeys((each.board, each.match_id) for each in reported)
-    async with call.gateway.ledger() as ledger:
-        voids = await ledger.voids(matches)
-        for result in reported:
-            result.revision = voids.revision_of(result.board, result.match_id)
-        firsts = await ledger.first_results(reported)
-        counted = {match_id: 0 for _, match_id in matches}
-        for board in {board for board, _ in matches}:
-            sizes = await ledger.match_sizes(board, [match_id for name, match_id in matches if name == board])
-            counted |= {key[0]: size for key, (size, _) in sizes.items() if key[1] == voids.revision_of(board, key[0])}
-    differences, unseen = [], {}
-    for index, result in enumerate(reported):
-        if index in firsts:
-            if (first := firsts[index]) and (message := difference(first, result)):
-                shown = entry_of(first, "counted") if call.caller.role == "admin" else UNSET
-                differences.append(Difference(result.match_id, result.player_id, message, shown))
-        elif result.revision:
-            message = "an operator has voided the match, or replaced it without this player"
-            differences.append(Difference(result.match_id, result.player_id, message))
-        else:
-            unseen[result.match_id] = True
-    return json_answer(Comparison(differences, list(unseen), counted))
 
 
 async def _standings(call: Call, records: list[Result]) -> list[Row]:

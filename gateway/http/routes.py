@@ -8,7 +8,7 @@ from starlette.types import ASGIApp
 from boards.reports import MAX_REQUEST_BYTES, NewAdjustment, ProfileUpdate, Reasoned, Replacement, Report, RevealCount
 from files.reports import ReadFile
 from gateway.access import Role
-from gateway.http import health, operating, reading, reporting, trail, uploads
+from gateway.http import catalogue, comparing, health, operating, reading, reporting, trail, uploads
 from gateway.http.call import Call
 from gateway.http.operating import Changed, Draft
 from gateway.http.trail_bodies import (
@@ -61,8 +61,8 @@ def _listing(path: str, summary: str, handler: Callable[[Call], Awaitable[ASGIAp
 ROUTES = [
     Endpoint("POST", "/v1/scores", "report", "Report a match, or a list of them", reporting.report,
              reporting.Accepted, ("wait",), Report),
-    Endpoint("POST", "/v1/scores/compare", "report", "Compare a report with what was counted", reporting.compare,
-             reporting.Comparison, (), Report),
+    Endpoint("POST", "/v1/scores/compare", "report", "Compare a report with what was counted", comparing.compare,
+             comparing.Comparison, (), Report),
     Endpoint("PUT", PLAYER, "report", "Set a player's profile", reporting.put_profile,
              reporting.Accepted, ("wait",), ProfileUpdate),
     Endpoint("POST", BOARD + "/files", "admin", "Read a file of results into reports", uploads.read_upload,
@@ -76,8 +76,8 @@ ROUTES = [
              list[Row], SPLITS, reading.Friends),
     _view("/splits", "The countries, groups and teams that have players", dict[str, list[str]]),
     _view("", "A leaderboard's size, status and dates", Summary),
-    Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", reading.list_boards,
-             list[reading.BoardDescription], ("token",)),
+    Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", catalogue.list_boards,
+             list[catalogue.BoardDescription], ("token",)),
 
     _change("PUT", MATCH, "Replace a match's results, or restore it", operating.replace_match, Replacement),
     _change("DELETE", MATCH, "Void a match", operating.void_match),

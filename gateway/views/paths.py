@@ -105,14 +105,15 @@ class Paths:
         board_name, colon, period = name.partition(":")
         if not colon and name in self._boards:
             return Selector(self._boards[name])
-        board, period = find_board(self._boards, board_name if colon else None), period if colon else name
+        board = find_board(self._boards, board_name if colon else None)
+        period = period if colon else name
         if period in board.windows:
             return Selector(board, board.windows.index(period))
         try:
             leaderboard = leaderboard_of(board, period)
         except Refusal:
             if not colon and name not in WINDOWS and not name[:4].isdigit():
-                find_board(self._boards, name)
+                find_board(self._boards, name)  # raises: it looks more like a board than a period
             raise
         guessed = not colon and leaderboard.window == "named" and period != board.season
         return Selector(board, 0, leaderboard, guessed)

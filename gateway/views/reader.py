@@ -1,7 +1,5 @@
 """Reading views: the one place that decides which store a caller's view comes from."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from typing import Literal
 
@@ -17,6 +15,7 @@ from boards.text import quoted
 from gateway.access import Sight
 from gateway.views.bodies import Status, player_view, rows_of, split_values, summary
 from gateway.views.cursors import cursor_text
+from gateway.views.histograms import Histograms
 from gateway.views.paths import Selector, View
 from gateway.views.tracker import Tracker
 from storage import plans
@@ -25,8 +24,6 @@ from storage.pages import Page, Ranking
 from storage.postgres import Postgres
 from storage.rankings import Rankings
 from storage.shard import Stale
-
-HISTOGRAM_AGE_S = 1.0
 
 Stamp = tuple[str, int]  # while it stays the same, so does the view
 
@@ -59,8 +56,7 @@ class Reader:
     def __init__(self, trackers: dict[int, Tracker], postgres: Postgres) -> None:
         self._trackers = trackers
         self._ledgers = {"finals": LedgerRankings(postgres, True), "totals": LedgerRankings(postgres, False)}
-        self._histograms: dict[tuple[Tracker, str], tuple[int, float, Histogram]] = {}
-        self._touching: set[tuple[Tracker, str]] = set()
+        self._histograms = Histograms()
 
     def outlook(self, selector: Selector, sight: Sight) -> Outlook:
         delay = selector.board.delay if sight == "audience" else 0
@@ -97,31 +93,16 @@ class Reader:
             fix = f"a season without results is {leaderboard.board.name}:SEASON"
             raise Refusal("unknown_board", f"board {quoted(leaderboard.period)} does not exist; {fix}")
         if outlook.store == "redis":
-            histogram = await self._histogram(outlook, rankings) if leaderboard.board.approximate_beyond else None
+            histogram = None
+            if leaderboard.board.approximate_beyond:
+                histogram = await self._histograms.get(tracker, rankings, leaderboard, outlook.stamp[1])
             pages = await rankings.read([_plan(rankings, leaderboard, view, histogram) for view in views])
         else:
             pages = [await self._ledger_page(outlook, rankings, view) for view in views]
-        readings = []
-        for view, page in zip(views, pages, strict=True):
-            next_page = ""
-            if view.kind == "splits":
-                source = rankings if outlook.store == "redis" else self._ledgers[outlook.store]
-                body = to_json(split_values(leaderboard.board, await source.splits(leaderboard)))
-            elif page is None:
-                body = None
-            elif view.kind == "player":
-                body = to_json(player_view(leaderboard.board, page))
-            elif view.kind == "row":
-                body = to_json(rows_of(leaderboard.board, page)[0])
-            elif view.kind == "summary":
-                revealed = tracker.mirror.freezes.get(leaderboard.board.name)
-                count = None if revealed is None else revealed.get(leaderboard.name, 0)
-                body = to_json(summary(leaderboard, page.players, outlook.status, count))
-            else:
-                body = to_json(rows_of(leaderboard.board, page))
-                next_page = _next_page(page) if len(page.ranks) == view.size > 0 else ""
-            readings.append(Reading(body, leaderboard.name, outlook.status, next_page))
-        return readings
+        splits = set()
+        if any(view.kind == "splits" for view in views):
+            splits = await (rankings if outlook.store == "redis" else self._ledgers[outlook.store]).splits(leaderboard)
+        return [_reading(outlook, view, page, splits) for view, page in zip(views, pages, strict=True)]
 
     async def _ledger_page(self, outlook: Outlook, rankings: Rankings, view: View) -> Page | None:
         ledger, ranking = self._ledgers[outlook.store], Ranking(outlook.leaderboard, view.split)
@@ -133,25 +114,6 @@ class Reader:
         else:
             page = await ledger.page(ranking, view.offset, 0, view.size)
         return await rankings.with_profiles(page) if page and outlook.store == "finals" else page
-
-    async def _histogram(self, outlook: Outlook, rankings: Rankings) -> Histogram:
-        """A busy leaderboard's is read once a second. Views made from an older one are read again after that."""
-        tracker, (name, stamp) = outlook.tracker, outlook.stamp
-        key, now = (tracker, name), time.monotonic()
-        known = self._histograms.get(key)
-        if known is None or (known[0] != stamp and now >= known[1]):
-            known = stamp, now + HISTOGRAM_AGE_S, await rankings.histogram(outlook.leaderboard)
-            if known[2].players:
-                self._histograms = {each: kept for each, kept in self._histograms.items() if kept[1] > now - 60}
-                self._histograms[key] = known
-        elif known[0] != stamp and key not in self._touching:
-            self._touching.add(key)
-            asyncio.get_running_loop().call_later(known[1] - now + 0.01, self._touch, key)
-        return known[2]
-
-    def _touch(self, key: tuple[Tracker, str]) -> None:
-        self._touching.remove(key)
-        key[0].touch(key[1])
 
 
 def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: Histogram | None) -> plans.Plan:
@@ -166,6 +128,27 @@ def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: H
         key = smallest_order(leaderboard).key(view.after.standing)
         return plans.following(generation, ranking, key, view.after.player, view.size)
     return plans.top(generation, ranking, view.offset, view.size)
+
+
+def _reading(outlook: Outlook, view: View, page: Page | None, splits: set[str]) -> Reading:
+    leaderboard, board, next_page = outlook.leaderboard, outlook.leaderboard.board, ""
+    body: object
+    if page is None:
+        return Reading(None, leaderboard.name, outlook.status)
+    if view.kind == "player":
+        body = player_view(board, page)
+    elif view.kind == "row":
+        body = rows_of(board, page)[0]
+    elif view.kind == "splits":
+        body = split_values(board, splits)
+    elif view.kind == "summary":
+        revealed = outlook.tracker.mirror.freezes.get(board.name)
+        count = None if revealed is None else revealed.get(leaderboard.name, 0)
+        body = summary(leaderboard, page.players, outlook.status, count)
+    else:
+        body = rows_of(board, page)
+        next_page = _next_page(page) if len(page.ranks) == view.size > 0 else ""
+    return Reading(to_json(body), leaderboard.name, outlook.status, next_page)
 
 
 def _next_page(page: Page) -> str:

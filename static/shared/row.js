@@ -20,7 +20,6 @@
     const words = name.match(/[\p{L}\p{N}]+/gu) || ["?"];
     return words
       .slice(0, /^\p{Cased}/u.test(words[0]) ? 2 : 1) // In a joined script, two initials would spell a word.
-
       .map((word) => Array.from(word)[0].toUpperCase())
       .join("");
   }
