@@ -47,9 +47,8 @@ async def time_delay(watch: Stopwatch, competition: Competition) -> None:
     for turn in range(1, 4):
         started = time.monotonic()
         await watch.call("POST", "/v1/scores", match("late", f"late-{turn}", [0], 100), status=202)
-        while [row["score"] for row in await watch.call("GET", "/v1/leaderboards/late/top?limit=1")] != [
-            100 * turn + 1
-        ]:
+        wanted = [100 * turn + 1]
+        while [row["score"] for row in await watch.call("GET", "/v1/leaderboards/late/top?limit=1")] != wanted:
             require(time.monotonic() < started + 30, "a delayed result never showed")
             await asyncio.sleep(0.003)
         beyond.append(time.monotonic() - started - DELAY_S)
