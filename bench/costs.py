@@ -84,18 +84,16 @@ async def _per_result(service: Service, load: Load, play: Callable[[float], Awai
     return ranking, recording
 
 
-async def reads(service: Service, load: Load, views: list[str]) -> Figures:
-    figures, tick_s = {}, load.tick_ms / 1000
+async def reads(service: Service, load: Load, view: str) -> Figures:
+    rate, tick_s = load.top_rate if view == "top" else load.rank_rate, load.tick_ms / 1000
     async with meanwhile(_background(service, load)):
         background = await alone(service, load)
-        for view in views:
-            rate = load.top_rate if view == "top" else load.rank_rate
-            await service.readers.read(view, rate, load.seconds * WARM_UP, tick_s)
-            meter = service.meter()
-            count = await service.readers.read(view, rate, load.seconds, tick_s)
-            figures[f"get-{view}"] = serving(meter.microseconds_each(count, background))
+        await service.readers.read(view, rate, load.seconds * WARM_UP, tick_s)
+        meter = service.meter()
+        count = await service.readers.read(view, rate, load.seconds, tick_s)
+        cost = serving(meter.microseconds_each(count, background))
     await service.game.settle()
-    return figures
+    return {f"get-{view}": cost}
 
 
 async def top_updates(service: Service, load: Load) -> Figures:

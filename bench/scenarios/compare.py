@@ -1,7 +1,10 @@
 """The same load against Rankcast, the usual build and Nchan."""
 
-from collections.abc import Collection
-from contextlib import AbstractContextManager
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,14 +15,15 @@ from bench.command import baseline_option, has_baseline, scenario, size
 from bench.costs import Figures, Load
 from bench.load.players import Players
 from bench.meter import Costs
-from bench.report import Line, Report, progress, ratio
+from bench.report import Cell, Line, Report, progress, ratio
 from bench.services import baseline as usual
 from bench.services.broadcasters import broadcaster, has_nchan
 from bench.services.rankcast import COMPACT, Rankcast, rankcast
 from bench.services.service import Service
 
 TITLE = "Rankcast and its peers"
-SERVICES = ("rankcast", "default", "baseline", "nchan", "bare")
+BROADCASTERS = ("nchan", "bare")
+SERVICES = ("default", "rankcast", "baseline", *BROADCASTERS)
 
 Round = dict[str, Figures]  # by service
 
@@ -42,6 +46,15 @@ MEASURES = {
     "match": Measure("CPU per result, one match a request", "µs", None),
     "topic": Measure("CPU per result, one match a record of the public topic", "µs", None),
 }
+LOADS: list[tuple[set[str], Callable[[Service, Load], Awaitable[Figures]]]] = [
+    ({"result"}, costs.results),
+    ({"match"}, costs.single_matches),
+    ({"get-rank"}, partial(costs.reads, view="rank")),
+    ({"get-top"}, partial(costs.reads, view="top")),
+    ({"latency"}, costs.quiet_latency),
+    ({"push-rank"}, costs.rank_updates),
+    ({"push-top", "memory"}, costs.top_updates),
+]
 ON_KAFKA = {"result-kafka", "topic"}
 APART = {
     "ledger": Measure("Ledger CPU per result, embedded log", "µs", None),
@@ -53,9 +66,9 @@ APART = {
 @baseline_option
 @click.option("--only", multiple=True, type=click.Choice(list(MEASURES)), help="Take this measure alone. Repeatable.")
 @click.option("--service", multiple=True, type=click.Choice(SERVICES), help="Run this service alone. Repeatable.")
-@size("--rounds", 3, "How often all of it is measured. Each figure is the median.")
+@size("--rounds", 3, "How often each measure is taken.")
 @size("--players", 100_000, "Players on the board.", least=2000)
-@size("--seconds", 5.0, "How long each measure lasts.")
+@size("--seconds", 4.0, "How long each measure lasts.")
 @size("--result-rate", Load.result_rate, "Results a second, for their cost.")
 @size("--batch", Load.batch, "Matches of ten in each of those requests.")
 @size("--match-rate", Load.match_rate, "Matches a second, where each is sent by itself.")
@@ -82,54 +95,51 @@ async def compare(
     if "nchan" in names and not has_nchan():
         report.note("Nchan is left out: install nginx and libnginx-mod-nchan.")
         names.remove("nchan")
-    _present(report, [await _round(names, wanted, load, players, baseline) for _ in range(rounds)])
-
-
-async def _round(names: list[str], wanted: set[str], load: Load, players: int, baseline: Path) -> Round:
-    figures: Round = {name: {} for name in names}
-    boards = [name for name in names if name not in ("nchan", "bare")]
 
     def start(name: str, log: str) -> AbstractContextManager[Service]:
-        progress(f"{name}, {log}")
         people = Players(load.watchers, countries=name == "default")
         if name == "baseline":
             return usual.baseline(people, log, baseline)
         return rankcast(people, log, COMPACT if name == "rankcast" else None)
 
-    for name in names:
-        if name in boards and wanted - ON_KAFKA:
-            with start(name, "stream") as running:
-                await running.load(players)
-                figures[name] = await _measure(running, load, wanted)
-        elif wanted & {"push-top", "memory"}:
-            progress(name)
-            with broadcaster(name, load.spectators) as peer:
-                figures[name] = await costs.broadcasts(peer, load)
-    for name in boards if wanted & ON_KAFKA else ():  # last, so that the broker disturbs nothing else
-        with start(name, "kafka") as running:
-            await running.load(players)
-            if "result-kafka" in wanted:
-                figures[name] |= {f"{key}-kafka": cost for key, cost in (await costs.results(running, load)).items()}
-            if "topic" in wanted and isinstance(running, Rankcast):
-                figures[name] |= await costs.public_topic(running, load)
-    figures.get("bare", {}).pop("memory", None)
-    return figures
+    figures: list[Round] = [defaultdict(dict) for _ in range(rounds)]
+    boards = [name for name in names if name not in BROADCASTERS]
+    if wanted - ON_KAFKA:
+        with ExitStack() as running:
+            services = {name: running.enter_context(start(name, "stream")) for name in boards}
+            for each in services.values():
+                await each.load(players)
+            await _take_turns(figures, services, [name for name in names if name in BROADCASTERS], load, wanted)
+    if wanted & ON_KAFKA:  # last, so that the broker disturbs nothing else; and one at a time, since they share it
+        for this_round, name in product(figures, boards):
+            progress(f"{name}, on Kafka")
+            with start(name, "kafka") as one:
+                await one.load(players)
+                this_round[name] |= await _on_kafka(one, load, wanted)
+    _present(report, figures)
 
 
-async def _measure(service: Service, load: Load, wanted: set[str]) -> Figures:
+async def _take_turns(
+    figures: list[Round], services: dict[str, Service], peers: list[str], load: Load, wanted: set[str]
+) -> None:
+    """A shared machine's speed drifts within a minute, so the services take each measure one right after the other."""
+    for gives, measure in LOADS:
+        for this_round in figures if wanted & gives else ():
+            progress(", ".join(sorted(gives)))
+            for name, service in services.items():
+                this_round[name] |= await measure(service, load)
+            for name in peers if "push-top" in gives else ():
+                with broadcaster(name, load.spectators) as peer:
+                    this_round[name] |= await costs.broadcasts(peer, load)
+            this_round["bare"].pop("memory", None)
+
+
+async def _on_kafka(service: Service, load: Load, wanted: set[str]) -> Figures:
     figures: Figures = {}
-    if "result" in wanted:
-        figures |= await costs.results(service, load)
-    if "match" in wanted:
-        figures |= await costs.single_matches(service, load)
-    if views := [view for view in ("rank", "top") if f"get-{view}" in wanted]:
-        figures |= await costs.reads(service, load, views)
-    if "latency" in wanted:
-        figures |= await costs.quiet_latency(service, load)
-    if "push-rank" in wanted:
-        figures |= await costs.rank_updates(service, load)
-    if wanted & {"push-top", "memory"}:
-        figures |= await costs.top_updates(service, load)
+    if "result-kafka" in wanted:
+        figures |= {f"{key}-kafka": cost for key, cost in (await costs.results(service, load)).items()}
+    if "topic" in wanted and isinstance(service, Rankcast):
+        figures |= await costs.public_topic(service, load)
     return figures
 
 
@@ -137,30 +147,36 @@ def _present(report: Report, rounds: list[Round]) -> None:
     totals: list[Line] = []
     parts: list[Line] = []
     for key, (label, unit, goal) in (MEASURES | APART).items():
-        taken = {name: [each[name][key] for each in rounds] for name in rounds[0] if rounds[0][name].get(key)}
-        found = {name: sorted(each, key=_total)[len(each) // 2] for name, each in taken.items()}
-        pairs = zip(taken.get("baseline", ()), taken.get("rankcast", ()), strict=False)
-        gains = ", ".join(f"{ratio(_total(theirs), _total(ours)) or 0:.2f}" for theirs, ours in pairs)
-        total = {name: _total(cost) for name, cost in found.items()}
-        gain = ratio(total.get("baseline"), total.get("rankcast"))
-        holds = gain and goal and gain >= goal and total["rankcast"] <= total.get("nchan", total["rankcast"])
-        if found:
-            totals.append(
-                {"measure": label, "unit": unit, "baseline": total.get("baseline"), "rankcast": total.get("rankcast")}
-                | {"times less": gain, "by round": gains or None, "goal": goal}
-                | {"holds": None if gain is None or goal is None else "yes" if holds else "NO"}
-                | {"default board": total.get("default"), "nchan": total.get("nchan"), "bare write": total.get("bare")}
-            )
+        taken = [{name: figures[key] for name, figures in each.items() if figures.get(key)} for each in rounds]
+        found = sorted(taken, key=lambda each: _gain(each) or _total(each, "rankcast") or 0)[len(taken) // 2]
+        if not found:
+            continue
+        gain, ours, nchan = _gain(found), _total(found, "rankcast"), _total(found, "nchan")
+        line: dict[str, Cell] = {
+            "measure": label,
+            "unit": unit,
+            "baseline": _total(found, "baseline"),
+            "rankcast": ours,
+        }
+        line |= {"times less": gain, "by round": gain and ", ".join(f"{_gain(each) or 0:.2f}" for each in taken)}
+        if gain and goal and ours:
+            line |= {"goal": goal, "holds": "yes" if gain >= goal and ours <= (nchan or ours) else "NO"}
+        totals.append(
+            line | {"default board": _total(found, "default"), "nchan": nchan, "bare write": _total(found, "bare")}
+        )
         parts += [{"measure": label, "service": name, **cost} for name, cost in found.items() if len(cost) > 1]
     if parts:
         report.table("Microseconds of CPU, by process", parts)
     report.table(TITLE, totals)
-    report.note(
-        "rankcast is one monthly window with max_total; the default board has four windows and a country split."
-    )
+    report.note("Each line is the round with the median ratio.")
+    report.note("rankcast is one monthly window with max_total; the default board has four, and a country split.")
     report.note("Reads and updates are net of the results that keep the board changing, whose cost is measured alone.")
     report.note("The baseline has no ledger and no keys, and its embedded log is not written to disk.")
 
 
-def _total(costs: Costs) -> float:
-    return sum(costs.values())
+def _total(found: dict[str, Costs], service: str) -> float | None:
+    return sum(found[service].values()) if service in found else None
+
+
+def _gain(found: dict[str, Costs]) -> float | None:
+    return ratio(_total(found, "baseline"), _total(found, "rankcast"))
