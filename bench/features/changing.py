@@ -83,5 +83,5 @@ async def time_closing(watch: Stopwatch) -> None:
         await until(lambda: watch.service.stack.sql(final), "the period to be final")
 
     await watch.median("close a period", close, grows=True, turns=1)
-    redis = watch.service.stack["redis"]
-    await until(lambda: not redis.call("KEYS", "*l:global:main\nr"), "the period to leave Redis")
+    ledger = watch.service.stack["ledger"]
+    await until(lambda: "global:main is final and has left Redis" in ledger.output, "the period to leave Redis")

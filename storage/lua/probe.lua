@@ -8,7 +8,7 @@
 -- It returns, in MessagePack, the shard's clock and then a list for each ranking: its size, and a reply for each probe.
 -- A reply is: the place, the first entry's index, how many rank above the first entry, the members (each followed by
 -- its score if keys are numbers), their profiles, and their notes.
-local state, call, unpack = KEYS[1], redis.call, unpack
+local state, call, unpack, find, sub = KEYS[1], redis.call, unpack, string.find, string.sub
 local epoch, profiles, rankings = unpack(cmsgpack.unpack(ARGV[1]))
 call('EXISTS', state .. ':none', state .. ':neither') -- fails while a cluster moves this slot
 local known = call('HMGET', state, 'epoch', 'clock')
@@ -22,6 +22,13 @@ local function precedes(a, b)
     if difference ~= 0 then return difference < 0 end
   end
   return #a < #b
+end
+
+-- Where the zero byte between a member's key and its player is. The key may have some too.
+local function separator(member)
+  local at, following = 0, find(member, '\0', 1, true)
+  while following do at, following = following, find(member, '\0', following + 1, true) end
+  return at
 end
 
 local function place_of_key(ranking, numbers, key, player)
@@ -57,10 +64,10 @@ local function read_ranking(leaderboard, split, numbers, ties, probes)
       if ties == 'shared' then above = call('ZCOUNT', ranking, '-inf', '(' .. members[2]) end
     else
       members = call('ZRANGE', ranking, first, last)
-      if profiles or notes then for i = 1, count do players[i] = members[i]:match('.*%z(.*)') end end
+      if profiles or notes then for i = 1, count do players[i] = sub(members[i], separator(members[i]) + 1) end end
       if ties ~= 'earliest' then
         local counted = ties == 'dense' and leaderboard .. 'd' .. split or ranking
-        above = call('ZLEXCOUNT', counted, '-', '(' .. members[1]:match('(.*)%z'))
+        above = call('ZLEXCOUNT', counted, '-', '(' .. sub(members[1], 1, separator(members[1]) - 1))
       end
     end
     return {place, first, above, members,
