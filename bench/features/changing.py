@@ -85,3 +85,5 @@ async def time_closing(watch: Stopwatch) -> None:
     await watch.median("close a period", close, grows=True, turns=1)
     ledger = watch.service.stack["ledger"]
     await until(lambda: "global:main is final and has left Redis" in ledger.output, "the period to leave Redis")
+    vacuuming = "SELECT 1 FROM pg_stat_activity WHERE backend_type = 'autovacuum worker'"
+    await until(lambda: not watch.service.stack.sql(vacuuming), "PostgreSQL to finish vacuuming the new rows")
