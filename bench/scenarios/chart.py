@@ -8,7 +8,7 @@ import msgspec
 
 from bench.scenarios.compare import TITLE
 
-WIDTH, LABELS, BARS, HEAD, ROW = 720, 225, 290, 58, 28
+WIDTH, LABELS, BARS, HEAD, ROW = 720, 250, 265, 58, 28
 # It has a background of its own, because a page's theme need not be the system's.
 STYLE = """\
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
