@@ -62,7 +62,8 @@ def test_a_route_that_needs_a_key_refuses_a_missing_wrong_or_lesser_one(stack, r
     answer = stack.http.request(
         route.method, fill(route, board="vault", leaderboard="vault"), headers=right, content="{"
     )
-    assert answer.status_code in ((200, 404) if route.method == "GET" else (400, 422))
+    unreadable = 422 if route.path.endswith("/files") else 400
+    assert answer.status_code in ((200, 404) if route.method == "GET" else (unreadable,))
 
 
 @pytest.mark.parametrize("leaderboard", ["vault", "vault:main", "vault:named", "vault-teams"])

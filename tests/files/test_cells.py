@@ -76,7 +76,8 @@ def test_a_number_with_two_readings_is_settled_by_the_file_or_the_user(read, cel
     ],
 )
 def test_a_number_that_nothing_settles_is_refused_with_both_readings(read, cells, options):
-    with pytest.raises(BadFile, match=r"line 2: points .* could be 1\.234 or 1234; .*--decimal-mark"):
+    fix = "write it so that it has one reading, or use `rankcast import --decimal-mark`"
+    with pytest.raises(BadFile, match=rf"line 2: points .* could be 1\.234 or 1234; {fix}"):
         points(read, cells, **options)
 
 
@@ -135,7 +136,7 @@ def test_day_or_month_first_is_settled_by_the_file_or_the_user(read, cells, hint
 @pytest.mark.parametrize(
     ("cells", "hints", "message"),
     [
-        (["01/02/2024"], {}, "day or the month first; .*--date-order"),
+        (["01/02/2024"], {}, "day or the month first; write it like 2026-10-05, or use `rankcast import --date-order`"),
         (["01/02/2024", "13/02/2024", "02/13/2024"], {}, "day or the month first"),
         (["1 2 2024"], {}, "day or the month first"),
         (["13/02/2024"], {"date_order": "mdy"}, "is not a date in the order mdy"),

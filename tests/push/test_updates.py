@@ -195,3 +195,12 @@ def test_a_bare_name_that_is_no_board_gets_an_error_until_a_season_of_that_name_
         assert screen.receive()["error"] == stack.http.get("/v1/leaderboards/spring/top").json()["error"]
         rank(stack, {"ada": 1}, season="spring")
         assert screen.receive()["leaderboard"] == "cup:spring"
+
+
+def test_a_made_up_cursor_disturbs_no_other_view(stack):
+    with watching(stack) as odd, watching(stack, "/v1/leaderboards/cup:cursor/top") as screen:
+        screen.receive()
+        for after in ("00", "ff", "ff" * 14, "ff" * 40):
+            odd.subscribe(f"/v1/leaderboards/cup:cursor/top?after={after}")
+        rank(stack, {"ada": 1}, season="cursor")
+        assert screen.receive() == as_update(stack, "/v1/leaderboards/cup:cursor/top")
