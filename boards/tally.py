@@ -88,8 +88,8 @@ def changed_profiles(before: Tally, after: Tally) -> list[str]:
     return _differing(before.profiles, after.profiles)
 
 
-def changed_countries(before: Tally, after: Tally) -> set[str]:
-    return {player for player in changed_profiles(before, after) if before.country(player) != after.country(player)}
+def changed_countries(before: Tally, after: Tally, players: Iterable[str]) -> set[str]:
+    return {player for player in players if before.country(player) != after.country(player)}
 
 
 def _differing(

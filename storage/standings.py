@@ -76,7 +76,7 @@ def write_tally(batch: Batch, shard: Shard, before: Tally, after: Tally) -> Stat
     if players := changed_profiles(before, after):
         fields[PROFILES] = token()
         _write_hash(batch, shard.profiles_key, {player: after.profiles.get(player) for player in players})
-        moved = changed_countries(before, after)
+        moved = changed_countries(before, after, players)
         for leaderboard, standings in after.standings.items():
             if "country" in leaderboard.board.split_by and (here := moved & standings.keys()):
                 changed[leaderboard] = list(here.union(changed.get(leaderboard, ())))

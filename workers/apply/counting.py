@@ -15,7 +15,7 @@ from boards.records import (
     encode,
     fingerprint,
 )
-from boards.tally import Tally, Wanted, changed_countries, wanted_by
+from boards.tally import Tally, Wanted, changed_countries, changed_profiles, wanted_by
 from pubsub.log import Delivery
 from storage import state as fields
 from storage.shard import Batch
@@ -123,7 +123,7 @@ class Counting:
 
     async def _add_movers(self, before: Tally, after: Tally, read: Wanted) -> None:
         """A player whose country changes moves on every open leaderboard, so both tallies need those standings."""
-        if moved := changed_countries(before, after):
+        if moved := changed_countries(before, after, changed_profiles(before, after)):
             split = [each for each in self._applier.open_leaderboards() if "country" in each.board.split_by]
             wanted = {each: players for each in split if (players := list(moved.difference(read.get(each, ()))))}
             if wanted:
