@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from boards.definitions.periods import Window
 from boards.errors import ConfigError
-from boards.periods import Window
 
 FORMAT = 1
 INDEX_BITS = 12  # a record's `seq` in its partition is its message's offset, then its index in the message

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from boards.admit import admit_match
-from boards.board import Board
+from boards.definitions.board import Board
+from boards.definitions.leaderboards import calendar_of
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal
-from boards.leaderboards import calendar_of
-from boards.periods import now_ms
-from boards.reports import Match
+from boards.reports.admit import admit_match
+from boards.reports.bodies import Match
 from files.formats import read_records
 from files.problems import BadFile, Problem
 from files.rows import Rows

@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from boards.board import Board
-from boards.reports import MAX_REQUEST_BYTES, MAX_RESULTS, to_json
+from boards.definitions.board import Board
+from boards.reports.bodies import MAX_REQUEST_BYTES, MAX_RESULTS, to_json
 from files.check import Check
 from files.formats import READERS
 from files.problems import BadFile, Problem

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from boards.board import Board
-from boards.reports import MatchResult, to_json
+from boards.definitions.board import Board
+from boards.reports.bodies import MatchResult, to_json
 from boards.text import quoted
 from files.formats import read_columns
 from files.numbers import Numbers, from_sheet

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from boards.reports import MAX_REQUEST_BYTES, Match, to_json
+from boards.reports.bodies import MAX_REQUEST_BYTES, Match, to_json
 from boards.text import quoted
 from files.problems import Problem
 

@@ -10,12 +10,12 @@ from typing import Literal
 import jwt
 import msgspec
 
-from boards.board import Board
+from boards.definitions.board import Board
 from boards.errors import ConfigError, Refusal
 
 Role = Literal["public", "report", "admin"]
 # The audience waits out a delay and a freeze, a `live` token only a freeze, and the admin key neither.
-Sight = Literal["audience", "live", "admin"]
+Visibility = Literal["audience", "live", "admin"]
 
 EVERY_BOARD = "*"
 MIN_SECRET_BYTES = 32
@@ -36,7 +36,7 @@ class Caller(msgspec.Struct, frozen=True):
     def may_read(self, board: Board) -> bool:
         return not board.private or self._names(board)
 
-    def sight(self, board: Board) -> Sight:
+    def visibility(self, board: Board) -> Visibility:
         if self.role == "admin":
             return "admin"
         if not self.may_read(board):

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import NoReturn
 
-from boards.board import Boards
+from boards.definitions.board import Boards
 from boards.errors import Unavailable
 from boards.records import Record
 from gateway.access import Keys
@@ -21,12 +21,12 @@ from gateway.views.tracker import POLL_INTERVAL_S, Tracker
 from pubsub.appender import Appender
 from pubsub.log import Positions, ScoreLog, reached
 from pubsub.notices import Notice, Notices
-from storage import presence
-from storage.audit import AuditTrail
-from storage.generations import lanes_of
-from storage.postgres import Postgres
-from storage.presence import Presence
-from storage.redis_server import RedisServer
+from storage.ledger.audit import AuditTrail
+from storage.ledger.postgres import Postgres
+from storage.rankings import presence
+from storage.rankings.generations import lanes_of
+from storage.rankings.presence import Presence
+from storage.rankings.server import RedisServer
 
 WAIT_S = 5.0  # for the workers, on a caller's behalf
 
@@ -115,7 +115,7 @@ class Gateway:
             tasks.create_task(self._notices.listen(self._hear))
             tasks.create_task(self.hub.run())
             tasks.create_task(_every(POLL_INTERVAL_S, self._watch_log))
-            tasks.create_task(_every(presence.INTERVAL_S, self._upkeep))
+            tasks.create_task(_every(presence.INTERVAL_S, self._maintain))
             for tracker in self.trackers.values():
                 tasks.create_task(tracker.run())
 
@@ -129,7 +129,7 @@ class Gateway:
             sum(self.log_watch.ends.values()), sum(self.live.mirror.positions.values()), self.live.lag_s()
         )
 
-    async def _upkeep(self) -> None:
+    async def _maintain(self) -> None:
         self.measure()
         # A load balancer sends no reports to a gateway that is not ready, so none would show that the log is back.
         if self.log_problem and not await self.log.is_crowded():

@@ -6,7 +6,7 @@ from collections import Counter as Tallies
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest, values
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from boards.errors import ERRORS
+from gateway.statuses import ERRORS
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # set for the processes of `gateway --workers`, which answer as one
 COUNTS = {

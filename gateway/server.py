@@ -34,7 +34,7 @@ class _Server(uvicorn.Server):
         if counter % 10 == 0:  # each second
             Connection.date_line = b"".join(b"%b: %b\r\n" % header for header in self.server_state.default_headers)
             for connection in list(self.server_state.connections):
-                cast(Connection, connection).tend()
+                cast(Connection, connection).tick()
         return stopping
 
 

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
+from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
-from boards.periods import now_ms
 from boards.records import FORMAT, MAX_RECORDS, Message, Record, by_partition, encode
 from pubsub.log import APPEND_TIMEOUT_S, Positions, ScoreLog
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from boards.leaderboards import Leaderboard
-from boards.order import Order
+from boards.definitions.leaderboards import Leaderboard
+from boards.scoring.order import Order
 
 Entry = tuple[Any, bytes, bytes | None, bytes | None]  # order key, player id, profile, notes
 

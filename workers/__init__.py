@@ -1,1 +1,1 @@
-"""The consumers of the score log, and the upkeep of the stores."""
+"""The consumers of the score log, and the maintenance of the stores."""

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Mapping
 
-from boards.periods import now_ms
+from boards.definitions.periods import now_ms
 from boards.records import decode_header
 from pubsub.log import Delivery, LogReader
 

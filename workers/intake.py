@@ -8,15 +8,15 @@ from typing import Any
 
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
-from boards.admit import admit
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal
-from boards.periods import now_ms
 from boards.records import Record, Rejected
-from boards.reports import MAX_REQUEST_BYTES, parse_report
+from boards.reports.admit import admit
+from boards.reports.bodies import MAX_REQUEST_BYTES, parse_report
 from pubsub.appender import Appender
 from pubsub.kafka import DEFAULT_PARTITIONS
 from pubsub.kafka_cluster import INTAKE_GROUP, KafkaCluster, reachable, running
-from workers.patience import Patience
+from workers.retry import Retry
 from workers.stores import Stores
 
 EXCERPT_BYTES = 4096
@@ -33,10 +33,10 @@ class IntakeWorker:
         self._stores = stores
         self._cluster = cluster
         self._appender = Appender(stores.log)
-        self._patience = Patience("intake")
+        self._retry = Retry("intake")
 
     async def run(self) -> None:
-        await self._patience.for_ever(self._consume)
+        await self._retry.for_ever(self._consume)
 
     async def _consume(self) -> None:
         """After an error a new consumer starts from the committed offsets, and what it repeats counts once."""
@@ -63,7 +63,7 @@ class IntakeWorker:
                 if time.monotonic() >= commit_at:
                     commit_at = math.inf
                     await _commit(consumer)
-                self._patience.succeeded()
+                self._retry.succeeded()
 
 
 async def _fetch(consumer: Any, wait_s: float) -> list[Any]:

@@ -14,7 +14,7 @@ from gateway.core import Gateway
 from gateway.http.call import Call, read_body
 from gateway.http.documents import asyncapi, openapi
 from gateway.http.pages import page_routes
-from gateway.http.responses import PREFLIGHT, Answer, error_answer, json_answer
+from gateway.http.responses import PREFLIGHT, Response, error_response, json_response
 from gateway.http.routes import ROUTES, Endpoint
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class App:
             by_path[endpoint.path][endpoint.method] = endpoint
         routes = [Route(path, _Resource(self, endpoints)) for path, endpoints in by_path.items()]
         for path, document in (("/openapi.json", openapi), ("/asyncapi.json", asyncapi)):
-            routes.append(Route(path, json_answer(document()), methods=["GET"]))
+            routes.append(Route(path, json_response(document()), methods=["GET"]))
         self._router = Router([*routes, *page_routes()], redirect_slashes=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,12 +47,12 @@ class App:
         except Exception as error:
             await self.failure(error)(scope, receive, send)
 
-    def failure(self, error: Exception) -> Answer:
+    def failure(self, error: Exception) -> Response:
         if not isinstance(error, Refusal):
             logger.error("a request failed", exc_info=error)
             error = Refusal("internal", "the gateway failed; its log has the cause")
         self.gateway.metrics.counts[error.code] += 1
-        return error_answer(error)
+        return error_response(error)
 
 
 class _Resource:

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 from starlette.requests import Request
 
-from boards.board import Board
+from boards.definitions.board import Board
+from boards.definitions.leaderboards import Leaderboard, find_board
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal
-from boards.leaderboards import Leaderboard, find_board
-from boards.periods import now_ms
-from boards.reports import parse
+from boards.reports.bodies import parse
 from boards.text import checked_text
 from gateway.access import Caller
 from gateway.core import Gateway

@@ -5,15 +5,15 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from boards.board import Board
-from boards.config import KEYS, describe
+from boards.definitions.board import Board
+from boards.definitions.leaderboards import board_of, find_leaderboards
+from boards.definitions.parsing import KEYS, describe
+from boards.definitions.periods import Window
 from boards.errors import Unavailable
-from boards.leaderboards import board_of, find_leaderboards
-from boards.periods import Window
 from gateway.access import Caller
 from gateway.core import Gateway
 from gateway.http.call import Call
-from gateway.http.responses import Answer, json_answer
+from gateway.http.responses import Response, json_response
 from gateway.views.bodies import Number, Status
 from gateway.views.paths import Selector
 from gateway.views.tracker import Tracker
@@ -38,7 +38,7 @@ BoardDescription: Any = msgspec.defstruct(
 )
 
 
-async def list_boards(call: Call) -> Answer:
+async def list_boards(call: Call) -> Response:
     token = call.gateway.paths.token(call.target)
     caller = call.gateway.keys.from_token(token) if token else call.caller
     # A game server needs the rules of a private board too, but not what has happened on it.
@@ -47,20 +47,20 @@ async def list_boards(call: Call) -> Answer:
     for tracker in call.gateway.trackers.values():
         for name in tracker.mirror.leaderboards():
             stored[tracker, board_of(name)].append(name)
-    return json_answer([_describe(call.gateway, board, caller, stored) for board in boards])
+    return json_response([_describe(call.gateway, board, caller, stored) for board in boards])
 
 
 def _describe(gateway: Gateway, board: Board, caller: Caller, stored: dict[tuple[Tracker, str], list[str]]) -> object:
     readable = caller.may_read(board)
-    sight = caller.sight(board) if readable else "audience"
-    current = [gateway.reader.outlook(Selector(board, index), sight) for index in range(len(board.windows))]
+    visibility = caller.visibility(board) if readable else "audience"
+    current = [gateway.reader.source(Selector(board, index), visibility) for index in range(len(board.windows))]
     tracker = current[0].tracker
     if tracker.mirror.rankings is None:
         raise Unavailable(str(tracker.problem))
     names = stored[tracker, board.name] if readable else []
     leaderboards = find_leaderboards(gateway.boards, names)
     leaderboards.sort(key=lambda each: (each.bounds or (0, 0), each.period), reverse=True)
-    statuses = [gateway.reader.outlook(Selector(board, 0, each), sight).status for each in leaderboards]
+    statuses = [gateway.reader.source(Selector(board, 0, each), visibility).status for each in leaderboards]
     return BoardDescription(
         **describe(board),
         frozen=readable and board.name in tracker.mirror.freezes,

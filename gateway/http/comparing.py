@@ -3,12 +3,12 @@
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from boards.admit import admit
-from boards.changes import difference
-from boards.periods import now_ms
-from boards.reports import parse_report
+from boards.changes.drafts import difference
+from boards.definitions.periods import now_ms
+from boards.reports.admit import admit
+from boards.reports.bodies import parse_report
 from gateway.http.call import Call
-from gateway.http.responses import Answer, json_answer
+from gateway.http.responses import Response, json_response
 from gateway.http.trail_bodies import Entry, entry_of
 
 
@@ -25,7 +25,7 @@ class Comparison(msgspec.Struct):
     counted: dict[str, int]
 
 
-async def compare(call: Call) -> Answer:
+async def compare(call: Call) -> Response:
     reported = [each for each in admit(call.gateway.boards, parse_report(call.body), now_ms()) if not each.scorer]
     matches = dict.fromkeys((each.board, each.match_id) for each in reported)
     async with call.gateway.ledger() as ledger:
@@ -48,4 +48,4 @@ async def compare(call: Call) -> Answer:
             differences.append(Difference(result.match_id, result.player_id, message))
         else:
             unseen[result.match_id] = True
-    return json_answer(Comparison(differences, list(unseen), counted))
+    return json_response(Comparison(differences, list(unseen), counted))

@@ -13,8 +13,8 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from boards.errors import Refusal, Unavailable
 from gateway.access import ANYONE
 from gateway.http.app import App
-from gateway.http.reading import authorise, view_answer
-from gateway.http.responses import Answer
+from gateway.http.reading import authorise, view_response
+from gateway.http.responses import Response
 from gateway.views.paths import PREFIX, View
 from gateway.views.reader import Reading
 
@@ -109,7 +109,7 @@ class Connection(HttpToolsProtocol):
         too_long = len(getattr(self, "url", b"")) >= MAX_HEAD_BYTES
         self._refuse(_head_too_large() if too_long else Refusal("invalid_request", "not HTTP; percent-encode the URL"))
 
-    def tend(self) -> None:
+    def tick(self) -> None:
         if self._hub.now >= self._due:
             if self._awaited == "request":
                 self.transport.close()
@@ -127,7 +127,7 @@ class Connection(HttpToolsProtocol):
 
         def answer(outcome: Reading | Exception) -> None:
             if isinstance(outcome, Reading):
-                written = view_answer(target, view, outcome, headers.get(b"if-none-match", b""))
+                written = view_response(target, view, outcome, headers.get(b"if-none-match", b""))
             else:
                 written = self._site.failure(outcome)
             cycle.response_complete = True
@@ -143,11 +143,11 @@ class Connection(HttpToolsProtocol):
         try:
             credentials = headers.get(b"authorization")
             caller = ANYONE if credentials is None else gateway.keys.from_header(credentials.decode("latin-1"))
-            view, sight = authorise(gateway, caller, target)
+            view, visibility = authorise(gateway, caller, target)
         except Exception as error:
             answer(error)
         else:
-            gateway.views.ask(view, sight, answer)
+            gateway.views.ask(view, visibility, answer)
 
     def _refuse(self, refusal: Refusal) -> None:
         if not self.transport.is_closing():
@@ -159,7 +159,7 @@ def _head_too_large() -> Refusal:
     return Refusal("too_large", "the URL and headers take up to 64 KiB; POST a long list of friends")
 
 
-def _wire(answer: Answer, more: bytes) -> bytes:
+def _wire(answer: Response, more: bytes) -> bytes:
     headers = b"\r\n".join(map(b": ".join, answer.headers))
     length = b"" if answer.status == 304 else b"content-length: %d\r\n" % len(answer.body)
     return b"%b%b%b%b\r\n\r\n%b" % (STATUS_LINE[answer.status], more, length, headers, answer.body)

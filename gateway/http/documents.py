@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 import msgspec
 
-from boards.errors import ERRORS
 from gateway.http.responses import Failure
 from gateway.http.routes import LEADERBOARD, ROUTES, Endpoint
 from gateway.push.messages import ClientMessage, ServerMessage
 from gateway.push.websocket import SOCKET_PATH
+from gateway.statuses import ERRORS
 from gateway.views.paths import MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_OFFSET
 
 REFERENCE = "#/components/schemas/{name}"

@@ -9,9 +9,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from boards.errors import Unavailable
 from gateway.core import Gateway
 from gateway.http.call import Call
-from gateway.http.responses import NO_STORE, Answer, json_answer
-from storage.ledger import Ledger
-from storage.presence import present
+from gateway.http.responses import NO_STORE, Response, json_response
+from storage.ledger.reading import Ledger
+from storage.rankings.presence import present
 
 LOOKUP_TIMEOUT_S = 1.0
 
@@ -32,11 +32,11 @@ class Overview(msgspec.Struct):
     lag: Lag
 
 
-async def healthz(call: Call) -> Answer:
-    return json_answer(Health())
+async def healthz(call: Call) -> Response:
+    return json_response(Health())
 
 
-async def readyz(call: Call) -> Answer:
+async def readyz(call: Call) -> Response:
     """PostgreSQL has no part in this: boards stay live without it."""
     gateway = call.gateway
     if gateway.draining:
@@ -44,19 +44,19 @@ async def readyz(call: Call) -> Answer:
     lanes = [tracker.problem for tracker in gateway.trackers.values()]
     for problem in filter(None, [gateway.log_watch.problem, gateway.log_problem, *lanes]):
         raise Unavailable(problem.message)
-    return json_answer(Health())
+    return json_response(Health())
 
 
-async def status(call: Call) -> Answer:
+async def status(call: Call) -> Response:
     gateway, gateways = call.gateway, {}
     with suppress(Unavailable):
         gateways = await present(gateway.redis)
     gateways[gateway.name] = gateway.presence
     connections, subscriptions = map(sum, zip(*gateways.values(), strict=True))
-    return json_answer(Overview(len(gateways), connections, subscriptions, await _lag(gateway)))
+    return json_response(Overview(len(gateways), connections, subscriptions, await _lag(gateway)))
 
 
-async def metrics(call: Call) -> Answer:
+async def metrics(call: Call) -> Response:
     gateway, measures = call.gateway, call.gateway.metrics
     lag = await _lag(gateway)
     for worker, seconds in msgspec.structs.asdict(lag).items():
@@ -67,7 +67,7 @@ async def metrics(call: Call) -> Answer:
     with suppress(Unavailable, TimeoutError):
         measures.intake_backlog.set(await asyncio.wait_for(gateway.log.intake_backlog(), LOOKUP_TIMEOUT_S))
     gateway.measure()
-    return Answer(200, [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode()), NO_STORE], measures.render())
+    return Response(200, [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode()), NO_STORE], measures.render())
 
 
 async def _lag(gateway: Gateway) -> Lag:

@@ -7,20 +7,20 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from boards import changes
-from boards.admit import reporting_board
-from boards.board import family
+from boards.changes import drafts as changes
+from boards.definitions.board import family
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal, Unavailable
-from boards.periods import now_ms
 from boards.records import Audit, Ban, Erasure, Freeze, Record, Reveal
-from boards.reports import NewAdjustment, Reasoned, Replacement, RevealCount
+from boards.reports.admit import reporting_board
+from boards.reports.bodies import NewAdjustment, Reasoned, Replacement, RevealCount
 from boards.text import CONTROL, checked_text, quoted
 from gateway.core import WAIT_S
 from gateway.http.call import Call
-from gateway.http.responses import Answer, json_answer
-from storage import plans
-from storage.outbox import Outbox, Posted
+from gateway.http.responses import Response, json_response
+from storage.ledger.outbox import Outbox, Posted
 from storage.pages import Ranking
+from storage.rankings import plans
 
 MAX_REASON_CHARACTERS = 1000
 
@@ -36,8 +36,10 @@ class Draft(NamedTuple):
     records: Callable[[int], list[Record]]  # given the revision
 
 
-def operation(draft: Callable[[Call], Awaitable[Draft]], shape: type[Reasoned]) -> Callable[[Call], Awaitable[Answer]]:
-    async def handle(call: Call) -> Answer:
+def operation(
+    draft: Callable[[Call], Awaitable[Draft]], shape: type[Reasoned]
+) -> Callable[[Call], Awaitable[Response]]:
+    async def handle(call: Call) -> Response:
         gateway, waits = call.gateway, call.waits
         reason = call.json(shape).reason or call.request.query_params.get("reason") or ""
         if len(reason) > MAX_REASON_CHARACTERS:
@@ -66,7 +68,7 @@ def operation(draft: Callable[[Call], Awaitable[Draft]], shape: type[Reasoned]) 
             async with gateway.postgres.connection() as connection:
                 await Outbox(connection).sent(posted.revision)
         late = waits and not await gateway.live.reach(await gateway.log.ends(), WAIT_S, settled=True)
-        return json_answer(Changed(posted.revision), 202 if late else 200)
+        return json_response(Changed(posted.revision), 202 if late else 200)
 
     return handle
 
@@ -150,7 +152,7 @@ async def set_freeze(call: Call) -> Draft:
 async def set_closed(call: Call) -> Draft:
     action, leaderboard, boards = _last_word(call), call.leaderboard, call.gateway.boards
     async with call.gateway.ledger() as ledger:
-        if leaderboard.board.name in (await ledger.marks("freeze")).frozen:
+        if leaderboard.board.name in (await ledger.rulings("freeze")).frozen:
             raise Refusal("conflict", f"board {leaderboard.board.name} is frozen; unfreeze it first")
     return Draft(
         action,
@@ -164,14 +166,14 @@ async def reveal(call: Call) -> Draft:
     """Those not yet revealed still stand as they were frozen, so the next to reveal are the lowest of them."""
     gateway, leaderboard, count = call.gateway, call.leaderboard, call.json(RevealCount).count
     async with gateway.ledger() as ledger:
-        marks = await ledger.marks("freeze", "reveal")
-    if leaderboard.board.name not in marks.frozen or leaderboard.name in gateway.live.mirror.finals:
+        rulings = await ledger.rulings("freeze", "reveal")
+    if leaderboard.board.name not in rulings.frozen or leaderboard.name in gateway.live.mirror.finals:
         raise Refusal("conflict", f"{leaderboard.name} is not frozen; freeze it first")
     caught_up = await gateway.live.reach(await gateway.log.ends(), WAIT_S, settled=True)
     await gateway.live.refresh()  # a rebuild may just have switched generations
     if not caught_up or (rankings := gateway.live.mirror.rankings) is None:
         raise Unavailable("the rankings are behind the score log; see that `rankcast worker apply` is running")
-    revealed, ranking = marks.revealed.get(leaderboard.name, frozenset()), Ranking(leaderboard)
+    revealed, ranking = rulings.revealed.get(leaderboard.name, frozenset()), Ranking(leaderboard)
     (whole,) = await rankings.read([plans.top(rankings.generation, ranking, 0, 0)])
     offset = max((whole.players if whole else 0) - count, 0)
     (bottom,) = await rankings.read([plans.top(rankings.generation, ranking, offset, count)])

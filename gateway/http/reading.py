@@ -8,12 +8,12 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from boards.errors import Refusal
-from boards.reports import Id, Input
-from boards.spreadsheet import Sheet
-from gateway.access import Caller, Sight
+from boards.reports.bodies import Id, Input
+from files.spreadsheet import Sheet
+from gateway.access import Caller, Visibility
 from gateway.core import Gateway
 from gateway.http.call import Call
-from gateway.http.responses import ANY_ORIGIN, JSON, Answer, error_body
+from gateway.http.responses import ANY_ORIGIN, JSON, Response, error_body
 from gateway.push.sse import EventStream
 from gateway.views.paths import PREFIX, View
 from gateway.views.reader import Reading
@@ -33,18 +33,20 @@ class Friends(Input, kw_only=True):
     players: list[Id]
 
 
-def authorise(gateway: Gateway, caller: Caller, target: str, friends: list[Id] | None = None) -> tuple[View, Sight]:
+def authorise(
+    gateway: Gateway, caller: Caller, target: str, friends: list[Id] | None = None
+) -> tuple[View, Visibility]:
     view, token = gateway.paths.parse(target, friends)
     gateway.metrics.counts["reads"] += 1
-    return view, (gateway.keys.from_token(token) if token else caller).sight(view.selector.board)
+    return view, (gateway.keys.from_token(token) if token else caller).visibility(view.selector.board)
 
 
-def view_answer(target: str, view: View, reading: Reading, known_tags: bytes) -> Answer:
+def view_response(target: str, view: View, reading: Reading, known_tags: bytes) -> Response:
     name, as_csv = _in_url(reading.leaderboard), view.kind == "top" and target.partition("?")[0].endswith(".csv")
     headers = [*VIEW_HEADERS, (b"rankcast-status", reading.status.encode()), (b"rankcast-leaderboard", name)]
     body = reading.body
     if body is None:
-        return Answer(404, [JSON, *headers], NO_STANDING)
+        return Response(404, [JSON, *headers], NO_STANDING)
     if as_csv:
         sheet = Sheet(view.selector.board.tie_breakers)
         body = (sheet.header() + sheet.lines(_decode_rows(body))).encode()
@@ -55,18 +57,18 @@ def view_answer(target: str, view: View, reading: Reading, known_tags: bytes) ->
     tag = b'"%b"' % xxh3_64_hexdigest(body).encode()
     headers.append((b"etag", tag))
     if tag in known_tags:
-        return Answer(304, headers)
-    return Answer(200, [CSV if as_csv else JSON, *headers], body)
+        return Response(304, headers)
+    return Response(200, [CSV if as_csv else JSON, *headers], body)
 
 
-async def get_view(call: Call) -> Answer | EventStream:
+async def get_view(call: Call) -> Response | EventStream:
     request = call.request
     if request.method == "GET" and "text/event-stream" in request.headers.get("accept", ""):
         return EventStream(call.gateway.hub, call.caller, call.target)
     friends = call.json(Friends).players if request.method == "POST" else None
-    view, sight = authorise(call.gateway, call.caller, call.target, friends)
+    view, visibility = authorise(call.gateway, call.caller, call.target, friends)
     known_tags = request.headers.get("if-none-match", "").encode("latin-1")
-    return view_answer(call.target, view, await call.gateway.views.get(view, sight), known_tags)
+    return view_response(call.target, view, await call.gateway.views.get(view, visibility), known_tags)
 
 
 @lru_cache(maxsize=256)

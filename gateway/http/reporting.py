@@ -5,15 +5,15 @@ from collections import defaultdict
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from boards.admit import admit, admit_profile
+from boards.definitions.leaderboards import Leaderboard, calendar_of
+from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
-from boards.leaderboards import Leaderboard, calendar_of
-from boards.periods import now_ms
 from boards.records import Result
-from boards.reports import ProfileUpdate, parse_report
+from boards.reports.admit import admit, admit_profile
+from boards.reports.bodies import ProfileUpdate, parse_report
 from gateway.core import WAIT_S
 from gateway.http.call import Call
-from gateway.http.responses import Answer, json_answer
+from gateway.http.responses import Response, json_response
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
 
@@ -25,7 +25,7 @@ class Accepted(msgspec.Struct):
     standings: list[Row] | UnsetType = UNSET
 
 
-async def report(call: Call) -> Answer:
+async def report(call: Call) -> Response:
     gateway = call.gateway
     if gateway.overload.shedding:
         raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
@@ -35,19 +35,19 @@ async def report(call: Call) -> Answer:
     answer = Accepted(sum(len(match.results) for match in matches))
     gateway.metrics.counts["results_accepted"] += answer.accepted
     if not waits or not await gateway.live.reach(positions, WAIT_S):
-        return json_answer(answer, 202)
+        return json_response(answer, 202)
     if "return=minimal" not in call.request.headers.get("prefer", ""):
         try:
             answer.standings = await _standings(call, records)
         except Unavailable:
-            return json_answer(answer, 202)
-    return json_answer(answer)
+            return json_response(answer, 202)
+    return json_response(answer)
 
 
-async def put_profile(call: Call) -> Answer:
+async def put_profile(call: Call) -> Response:
     waits = call.waits
     positions = await call.gateway.append([admit_profile(call.id("player_id"), call.json(ProfileUpdate))])
-    return json_answer(Accepted(1), 200 if waits and await call.gateway.live.reach(positions, WAIT_S) else 202)
+    return json_response(Accepted(1), 200 if waits and await call.gateway.live.reach(positions, WAIT_S) else 202)
 
 
 async def _standings(call: Call, records: list[Result]) -> list[Row]:

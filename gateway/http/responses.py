@@ -4,7 +4,8 @@ import msgspec
 from starlette.types import Receive, Scope, Send
 
 from boards.errors import Refusal
-from boards.reports import to_json
+from boards.reports.bodies import to_json
+from gateway.statuses import status_of
 from gateway.views.bodies import Problem
 
 Header = tuple[bytes, bytes]
@@ -20,7 +21,7 @@ class Failure(msgspec.Struct):
     error: Problem
 
 
-class Answer(msgspec.Struct, gc=False):
+class Response(msgspec.Struct, gc=False):
     status: int
     headers: list[Header]
     body: bytes = b""
@@ -31,23 +32,23 @@ class Answer(msgspec.Struct, gc=False):
         await send({"type": "http.response.body", "body": self.body})
 
 
-def json_answer(value: object, status: int = 200) -> Answer:
-    return encoded_answer(to_json(value), status)
+def json_response(value: object, status: int = 200) -> Response:
+    return encoded_response(to_json(value), status)
 
 
-def encoded_answer(json: bytes, status: int = 200) -> Answer:
-    return Answer(status, [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(status, ())], json)
+def encoded_response(json: bytes, status: int = 200) -> Response:
+    return Response(status, [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(status, ())], json)
 
 
 def error_body(refusal: Refusal) -> bytes:
     return to_json(Failure(Problem(refusal.code, refusal.message)))
 
 
-def error_answer(refusal: Refusal) -> Answer:
-    return encoded_answer(error_body(refusal), refusal.status)
+def error_response(refusal: Refusal) -> Response:
+    return encoded_response(error_body(refusal), status_of(refusal))
 
 
-PREFLIGHT = Answer(
+PREFLIGHT = Response(
     204,
     [
         ANY_ORIGIN,

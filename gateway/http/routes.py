@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 from starlette.types import ASGIApp
 
-from boards.reports import MAX_REQUEST_BYTES, NewAdjustment, ProfileUpdate, Reasoned, Replacement, Report, RevealCount
+from boards.reports.bodies import (
+    MAX_REQUEST_BYTES,
+    NewAdjustment,
+    ProfileUpdate,
+    Reasoned,
+    Replacement,
+    Report,
+    RevealCount,
+)
 from files.reports import ReadFile
 from gateway.access import Role
 from gateway.http import catalogue, comparing, health, operating, reading, reporting, trail, uploads

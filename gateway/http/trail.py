@@ -1,15 +1,15 @@
 """The audit trail, reviews and what was set aside, for operators."""
 
-from boards.admit import reporting_board
-from boards.board import Board
-from boards.changes import ranked_id
+from boards.changes.drafts import ranked_id
+from boards.definitions.board import Board
+from boards.definitions.periods import to_rfc3339
 from boards.errors import Refusal
-from boards.periods import to_rfc3339
 from boards.records import Result
-from boards.refold import is_allowed
+from boards.reports.admit import reporting_board
+from boards.scoring.refold import is_allowed
 from boards.text import TEAM, quoted
 from gateway.http.call import Call
-from gateway.http.responses import Answer, json_answer
+from gateway.http.responses import Response, json_response
 from gateway.http.trail_bodies import (
     Banned,
     Entry,
@@ -26,13 +26,13 @@ from gateway.http.trail_bodies import (
 )
 from gateway.views.bodies import number
 from gateway.views.paths import MAX_LIMIT
-from storage.audit import AuditTrail
+from storage.ledger.audit import AuditTrail
 
 MATCH_ACTIONS = ("replace", "void")
 PLAYER_ACTIONS = ("adjust", "undo adjustment", "ban", "unban", "approve", "reject")
 
 
-async def get_match(call: Call) -> Answer:
+async def get_match(call: Call) -> Response:
     board, match_id = reporting_board(call.gateway.boards, call.board.name), call.id("match_id")
     async with call.gateway.ledger(exact=False) as ledger:
         entries = await _entries(ledger, board, await ledger.match_results([board.name], match_id))
@@ -40,20 +40,20 @@ async def get_match(call: Call) -> Answer:
     if not entries and not changes:
         raise Refusal("not_found", f"board {board.name} has no match {quoted(match_id)}")
     status = _match_status(bool(changes), any(entry.status == "counted" for entry in entries))
-    return json_answer(MatchTrail(match_id, status, entries, changes_of(changes)))
+    return json_response(MatchTrail(match_id, status, entries, changes_of(changes)))
 
 
-async def get_player_results(call: Call) -> Answer:
+async def get_player_results(call: Call) -> Response:
     board, player_id, paging = call.board, call.id("player_id"), call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
         entries = await _entries(
             ledger, board, await ledger.player_results(board.name, ranked_id(board, player_id), paging)
         )
         changes = await ledger.changes((MAX_LIMIT, 0), ranked_id(board, player_id), PLAYER_ACTIONS, board.name)
-    return json_answer(PlayerTrail(player_id, entries, changes_of(changes)))
+    return json_response(PlayerTrail(player_id, entries, changes_of(changes)))
 
 
-async def list_matches(call: Call) -> Answer:
+async def list_matches(call: Call) -> Response:
     board, (limit, offset) = reporting_board(call.gateway.boards, call.board.name), call.paging(20)
     async with call.gateway.ledger(exact=False) as ledger:
         ids = (await ledger.recent_matches(board.name))[offset : offset + limit]
@@ -62,15 +62,15 @@ async def list_matches(call: Call) -> Answer:
     for (match_id, revision), (size, at) in sorted(sizes.items()):
         current = voids.revision_of(board.name, match_id)
         listed[match_id] = RecentMatch(match_id, to_rfc3339(at), size, _match_status(current > 0, revision == current))
-    return json_answer([listed[match_id] for match_id in ids])
+    return json_response([listed[match_id] for match_id in ids])
 
 
-async def list_adjustments(call: Call) -> Answer:
+async def list_adjustments(call: Call) -> Response:
     board, (limit, offset) = call.board, call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
         found = (await ledger.adjustments(board.name))[offset : offset + limit]
         reasons = await ledger.reasons([each.revision for each in found])
-    return json_answer(
+    return json_response(
         [
             ListedAdjustment(
                 each.adjustment_id,
@@ -85,23 +85,23 @@ async def list_adjustments(call: Call) -> Answer:
     )
 
 
-async def list_bans(call: Call) -> Answer:
+async def list_bans(call: Call) -> Response:
     limit, offset = call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_answer(list(map(Banned, sorted((await ledger.marks("ban")).banned)[offset : offset + limit])))
+        return json_response(list(map(Banned, sorted((await ledger.rulings("ban")).banned)[offset : offset + limit])))
 
 
-async def list_changes(call: Call) -> Answer:
+async def list_changes(call: Call) -> Response:
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_answer(changes_of(await ledger.changes(call.paging(50))))
+        return json_response(changes_of(await ledger.changes(call.paging(50))))
 
 
-async def list_reviews(call: Call) -> Answer:
+async def list_reviews(call: Call) -> Response:
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_answer([entry_of(result, "held") for result in await ledger.pending_reviews(call.paging())])
+        return json_response([entry_of(result, "held") for result in await ledger.pending_reviews(call.paging())])
 
 
-async def list_rejected(call: Call) -> Answer:
+async def list_rejected(call: Call) -> Response:
     async with call.gateway.ledger(exact=False) as ledger:
         rows = await ledger.rejected(call.paging())
     listed = []
@@ -111,7 +111,7 @@ async def list_rejected(call: Call) -> Answer:
             listed.append(SetAside(to_rfc3339(at), reason, entry.board, entry.match_id, entry.player_id, entry))
         else:
             listed.append(SetAside(to_rfc3339(at), f"{reason} ({record.source})", None, None, None, record.excerpt))
-    return json_answer(listed)
+    return json_response(listed)
 
 
 async def _entries(ledger: AuditTrail, board: Board, results: list[Result]) -> list[Entry]:

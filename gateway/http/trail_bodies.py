@@ -6,12 +6,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
-from boards.periods import to_rfc3339
+from boards.definitions.periods import to_rfc3339
 from boards.records import Audit, Result
-from boards.tally import NO_PROFILE
+from boards.scoring.tally import NO_PROFILE
 from boards.text import TEAM
 from gateway.views.bodies import JsonObject, Number, number
-from storage.books import review_id
+from storage.ledger.writing import review_id
 
 EntryStatus = Literal["counted", "held", "rejected", "voided", "replaced"]
 MatchStatus = Literal["counted", "voided", "replaced"]

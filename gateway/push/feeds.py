@@ -6,9 +6,9 @@ import math
 import time
 from collections.abc import Collection
 
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal
-from boards.periods import now_ms
-from gateway.access import Sight
+from gateway.access import Visibility
 from gateway.metrics import Metrics
 from gateway.push import messages
 from gateway.push.debounce import next_round
@@ -44,10 +44,12 @@ class Feed:
 
 
 class Channel:
-    def __init__(self, reader: Reader, metrics: Metrics, selector: Selector, sight: Sight, interval_s: float) -> None:
+    def __init__(
+        self, reader: Reader, metrics: Metrics, selector: Selector, visibility: Visibility, interval_s: float
+    ) -> None:
         self.feeds: dict[View, Feed] = {}
         self.selector = selector
-        self.sight = sight
+        self.visibility = visibility
         self._reader = reader
         self._metrics = metrics
         self._interval_s = interval_s
@@ -65,7 +67,7 @@ class Channel:
 
     def check(self, received_at: int = 0) -> None:
         """Something may have changed."""
-        if self._reader.outlook(self.selector, self.sight).stamp != self._stamp:
+        if self._reader.source(self.selector, self.visibility).stamp != self._stamp:
             self._received_at = self._received_at or received_at
             if self._has_fresh_feeds:
                 self._wake.set()
@@ -74,7 +76,7 @@ class Channel:
         loop = asyncio.get_running_loop()
         while True:
             self._wake.clear()
-            now, stamp = loop.time(), self._reader.outlook(self.selector, self.sight).stamp
+            now, stamp = loop.time(), self._reader.source(self.selector, self.visibility).stamp
             stale = [feed for feed in self.feeds.values() if feed.stamp != stamp]
             self._stamp, self._has_fresh_feeds = stamp, len(stale) < len(self.feeds)
             if due := [feed for feed in stale if feed.due <= now]:
@@ -106,7 +108,7 @@ class Channel:
         stamp, problem = None, None
         readings: list[Reading | None]
         try:
-            stamp, found = await self._reader.read(self.selector, self.sight, [feed.view for feed in feeds])
+            stamp, found = await self._reader.read(self.selector, self.visibility, [feed.view for feed in feeds])
             readings = list(found)
         except Exception as error:
             if not isinstance(error, Refusal):

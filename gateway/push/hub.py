@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import NoReturn, Protocol
 
 from boards.errors import Refusal
-from gateway.access import Keys, Sight
+from gateway.access import Keys, Visibility
 from gateway.metrics import Metrics
 from gateway.push.fanout import Watcher
 from gateway.push.feeds import Channel, Feed
@@ -18,11 +18,11 @@ TICK_S = 0.5
 MAX_WATCHED_ROWS = 500_000  # over all distinct views: some 45,000 players with neighbours, read within a second or two
 LARGE_VIEW_ROWS = 101
 
-ChannelKey = tuple[Selector, Sight, str]
+ChannelKey = tuple[Selector, Visibility, str]
 
 
 class Member(Protocol):
-    def tend(self, now: float) -> None:
+    def tick(self, now: float) -> None:
         """Called on every tick."""
 
     def leave(self) -> None:
@@ -47,8 +47,8 @@ class Hub:
     def views(self) -> int:
         return sum(len(channel.feeds) for channel in self._channels.values())
 
-    def watch(self, watcher: Watcher, path: str, view: View, sight: Sight) -> Feed:
-        key = _channel_key(view, sight)
+    def watch(self, watcher: Watcher, path: str, view: View, visibility: Visibility) -> Feed:
+        key = _channel_key(view, visibility)
         channel = self._channels.get(key)
         feed = channel.feeds.get(view) if channel else None
         if feed is None:
@@ -59,7 +59,7 @@ class Hub:
             self._rows += view.rows
             if channel is None:
                 channel = self._channels[key] = Channel(
-                    self._reader, self.metrics, view.selector, sight, self._interval_s
+                    self._reader, self.metrics, view.selector, visibility, self._interval_s
                 )
             feed = channel.add(view)
         feed.watchers.setdefault(path, {})[watcher] = None
@@ -75,7 +75,7 @@ class Hub:
             self._rows -= feed.view.rows
             del feed.channel.feeds[feed.view]
             if not feed.channel.feeds:
-                self._channels.pop(_channel_key(feed.view, feed.channel.sight)).task.cancel()
+                self._channels.pop(_channel_key(feed.view, feed.channel.visibility)).task.cancel()
 
     def changed(self, boards: Collection[str] | None, received_at: int) -> None:
         for channel in self._channels.values():
@@ -88,7 +88,7 @@ class Hub:
             self.now = now = time.monotonic()
             self.changed(None, 0)  # a window may have rolled over
             for member in list(self.members):
-                member.tend(now)
+                member.tick(now)
 
     async def drain(self, over_s: float) -> None:
         """Lets the connections go a few at a time, so that they do not all return to the other gateways at once."""
@@ -102,7 +102,7 @@ class Hub:
             member.leave()
 
 
-def _channel_key(view: View, sight: Sight) -> ChannelKey:
+def _channel_key(view: View, visibility: Visibility) -> ChannelKey:
     """Tops, players and large views are read apart, so that a top never waits for thousands of the others."""
     size = "large" if view.rows > LARGE_VIEW_ROWS else "personal" if view.players or view.offset else "top"
-    return view.selector, sight, size
+    return view.selector, visibility, size

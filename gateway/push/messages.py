@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Raw, UnsetType
 from websockets.frames import Frame, Opcode
 
 from boards.errors import Refusal
-from boards.reports import Id, to_json
+from boards.reports.bodies import Id, to_json
 from gateway.views.bodies import Problem, Status
 from gateway.views.reader import Reading
 

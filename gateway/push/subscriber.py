@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from boards.errors import Refusal
-from boards.reports import Id, parse
+from boards.reports.bodies import Id, parse
 from gateway.access import Caller, expired
 from gateway.push import messages
 from gateway.push.feeds import Feed
@@ -88,7 +88,7 @@ class Subscriber:
             raise Refusal("too_many", f"a connection's views take up to {MAX_ROWS:,} rows in all; open another")
         self._watch(sys.intern(path), view, self.hub.keys.from_token(token) if token else self._caller)
 
-    def tend(self, now: float) -> None:
+    def tick(self, now: float) -> None:
         if now - self.sent_at >= HEARTBEAT_INTERVAL_S and self._owed is None:
             self.push("", HEARTBEAT)
         if self._expiries:
@@ -103,14 +103,14 @@ class Subscriber:
 
     def _watch(self, path: str, view: View, caller: Caller) -> None:
         board = view.selector.board
-        sight = caller.sight(board)
-        needs_token = caller.exp < math.inf and (board.private or sight != "audience")
+        visibility = caller.visibility(board)
+        needs_token = caller.exp < math.inf and (board.private or visibility != "audience")
         if needs_token and caller.exp <= time.time():
             raise expired()
         old = self._feeds.get(path)
-        if old is None or old.channel.sight != sight:
+        if old is None or old.channel.visibility != visibility:
             self._unsubscribe(path)
-            feed = self._feeds[path] = self.hub.watch(self, path, view, sight)
+            feed = self._feeds[path] = self.hub.watch(self, path, view, visibility)
             if message := feed.message(path):
                 self.push(path, message)
         if needs_token:

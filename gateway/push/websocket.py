@@ -20,6 +20,7 @@ from gateway.http.responses import error_body
 from gateway.push.hub import Hub
 from gateway.push.messages import MAX_MESSAGE_BYTES, Outgoing
 from gateway.push.subscriber import Subscriber
+from gateway.statuses import status_of
 
 SOCKET_PATH = "/v1/ws"
 MAX_TLS_BUFFERED_BYTES = 32 * 1024  # past this, a reader gets only the newest update of each view
@@ -100,7 +101,7 @@ class WebSocket(Subscriber, asyncio.Protocol):
             self._open = True
         except Refusal as refusal:
             self.hub.metrics.counts[refusal.code] += 1
-            response = handshake.reject(refusal.status, error_body(refusal).decode())
+            response = handshake.reject(status_of(refusal), error_body(refusal).decode())
             del response.headers["Content-Type"]
             response.headers["Content-Type"] = "application/json"
         self._transport.write(response.serialize())

@@ -7,11 +7,11 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, UnsetType
 
 from boards.amounts import to_text
-from boards.board import Board
-from boards.leaderboards import Leaderboard
-from boards.order import decode_notes
-from boards.periods import to_rfc3339
+from boards.definitions.board import Board
+from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.periods import to_rfc3339
 from boards.records import decode_profile
+from boards.scoring.order import decode_extras
 from storage.pages import Page
 
 Status = Literal["live", "updating", "frozen", "final"]
@@ -81,7 +81,7 @@ def rows_of(board: Board, page: Page) -> list[Row]:
         if known.metadata:
             row.metadata = Raw(known.metadata)
     if any(notes):
-        for row, noted in zip(compress(rows, notes), map(decode_notes, filter(None, notes)), strict=True):
+        for row, noted in zip(compress(rows, notes), map(decode_extras, filter(None, notes)), strict=True):
             row.group, row.team_id = noted.group[1] if noted.group else UNSET, noted.team[1] if noted.team else UNSET
     return rows
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from boards.errors import Unavailable
-from gateway.access import Sight
+from gateway.access import Visibility
 from gateway.views.paths import Selector, View
 from gateway.views.reader import Reader, Reading, Stamp
 
@@ -19,35 +19,39 @@ BATCH_VIEWS = 200
 GATHER_S = 0.001
 BUSY_S = 0.05
 
-Answer = Callable[[Reading | Exception], None]
+Callback = Callable[[Reading | Exception], None]
 
 
 class ViewCache:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._newer: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
-        self._older: dict[tuple[View, Sight], tuple[Stamp, Reading]] = {}
+        self._newer: dict[tuple[View, Visibility], tuple[Stamp, Reading]] = {}
+        self._older: dict[tuple[View, Visibility], tuple[Stamp, Reading]] = {}
         self._bytes = 0
         self._strangers: set[int] = set()  # the hashes of views that were read once and not kept
         self._busy_until = 0.0
-        self._waiting: dict[tuple[Selector, Sight, bool], dict[View, list[Answer]]] = {}
+        self._waiting: dict[tuple[Selector, Visibility, bool], dict[View, list[Callback]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def get(self, view: View, sight: Sight) -> Reading:
+    async def get(self, view: View, visibility: Visibility) -> Reading:
         done: asyncio.Future[Reading | Exception] = asyncio.get_running_loop().create_future()
-        self.ask(view, sight, lambda outcome: None if done.cancelled() else done.set_result(outcome))
+        self.ask(view, visibility, lambda outcome: None if done.cancelled() else done.set_result(outcome))
         outcome = await done
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
-    def ask(self, view: View, sight: Sight, answer: Answer) -> None:
+    def ask(self, view: View, visibility: Visibility, answer: Callback) -> None:
         """Answers before it returns if it can."""
-        known = self._newer.get((view, sight))
-        if known and known[0] == self._reader.outlook(view.selector, sight).stamp:
+        known = self._newer.get((view, visibility))
+        if known and known[0] == self._reader.source(view.selector, visibility).stamp:
             answer(known[1])
             return
-        queue = view.selector, sight, view.size > 100 or view.kind == "friends"  # a large view holds up no small one
+        queue = (
+            view.selector,
+            visibility,
+            view.size > 100 or view.kind == "friends",
+        )  # a large view holds up no small one
         if queue not in self._waiting:
             self._waiting[queue] = {}
             task = asyncio.create_task(self._drain(queue))
@@ -55,9 +59,9 @@ class ViewCache:
             task.add_done_callback(self._tasks.discard)
         self._waiting[queue].setdefault(view, []).append(answer)
 
-    async def _drain(self, queue: tuple[Selector, Sight, bool]) -> None:
+    async def _drain(self, queue: tuple[Selector, Visibility, bool]) -> None:
         """Requests that arrive during one read share the next."""
-        selector, sight, large = queue
+        selector, visibility, large = queue
         waiting = self._waiting[queue]
         while waiting:
             if time.monotonic() < self._busy_until and len(waiting) < BATCH_VIEWS:
@@ -68,13 +72,13 @@ class ViewCache:
             answers = [waiting.pop(view) for view in views]
             outcomes: list[Reading | Exception]
             try:
-                stamp, readings = await self._reader.read(selector, sight, views)
+                stamp, readings = await self._reader.read(selector, visibility, views)
                 outcomes = list(readings)
                 for view, reading in zip(views, readings, strict=True):
                     if len(views) == 1 or self._is_asked_again(view):
-                        self._keep(view, sight, stamp, reading)
+                        self._keep(view, visibility, stamp, reading)
             except Unavailable as problem:
-                outcomes = [self._last_known(view, sight) or problem for view in views]
+                outcomes = [self._last_known(view, visibility) or problem for view in views]
             except Exception as error:
                 outcomes = [error] * len(views)
             for callers, outcome in zip(answers, outcomes, strict=True):
@@ -91,13 +95,13 @@ class ViewCache:
         self._strangers.add(hash(view))
         return False
 
-    def _keep(self, view: View, sight: Sight, stamp: Stamp, reading: Reading) -> None:
-        if (view, sight) not in self._newer:
+    def _keep(self, view: View, visibility: Visibility, stamp: Stamp, reading: Reading) -> None:
+        if (view, visibility) not in self._newer:
             self._bytes += ENTRY_BYTES + len(reading.body or b"") + 200 * len(view.players)
             if self._bytes > MAX_BYTES:
                 self._older, self._newer, self._bytes = self._newer, {}, 0
-        self._newer[view, sight] = stamp, reading
+        self._newer[view, visibility] = stamp, reading
 
-    def _last_known(self, view: View, sight: Sight) -> Reading | None:
-        known = self._newer.get((view, sight)) or self._older.get((view, sight))
+    def _last_known(self, view: View, visibility: Visibility) -> Reading | None:
+        known = self._newer.get((view, visibility)) or self._older.get((view, visibility))
         return known[1].outdated() if known and known[1].body else None

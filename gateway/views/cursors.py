@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from boards.amounts import LARGEST
-from boards.board import Board
+from boards.definitions.board import Board
+from boards.definitions.periods import THE_END, THE_START
 from boards.errors import Refusal
-from boards.periods import THE_END, THE_START
-from boards.standings import Standing
+from boards.scoring.standings import Standing
 from boards.text import MAX_ID_BYTES, TEAM
 
 Total = Annotated[int, Meta(ge=-LARGEST, le=LARGEST)]

@@ -4,10 +4,10 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from boards.histogram import Histogram
-from boards.leaderboards import Leaderboard
+from boards.definitions.leaderboards import Leaderboard
+from boards.scoring.histogram import Histogram
 from gateway.views.tracker import Tracker
-from storage.rankings import Rankings
+from storage.rankings.reading import Rankings
 
 MAX_AGE_S = 1.0
 FORGET_AFTER_S = 60.0

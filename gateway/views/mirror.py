@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from boards.config import require_same_rules
+from boards.definitions.parsing import require_same_rules
 from pubsub.log import Positions
 from pubsub.notices import Notice
-from storage import state as fields
-from storage.generations import Generation, Lane, current_generation
-from storage.rankings import Rankings
-from storage.redis_server import RedisServer
-from storage.state import Freezes, State, clock_of
+from storage.rankings import state as fields
+from storage.rankings.generations import Generation, Lane, current_generation
+from storage.rankings.reading import Rankings
+from storage.rankings.server import RedisServer
+from storage.rankings.state import Freezes, State, clock_of
 
 
 class News(NamedTuple):

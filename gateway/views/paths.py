@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl, unquote
 
 import msgspec
 
-from boards.board import Board, Boards, Split
-from boards.changes import ranked_id
+from boards.changes.drafts import ranked_id
+from boards.definitions.board import Board, Boards, Split
+from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board, leaderboard_of
+from boards.definitions.periods import WINDOWS
 from boards.errors import Refusal
-from boards.leaderboards import Leaderboard, calendar_of, find_board, leaderboard_of
-from boards.periods import WINDOWS
-from boards.reports import Id
+from boards.reports.bodies import Id
 from boards.text import is_text, quoted
 from gateway.views.cursors import Cursor, parse_cursor
 

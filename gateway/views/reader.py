@@ -5,25 +5,25 @@ from typing import Literal
 
 import msgspec
 
+from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.periods import now_ms
 from boards.errors import Refusal, Unavailable
-from boards.histogram import Histogram
-from boards.leaderboards import Leaderboard
-from boards.order import smallest_order
-from boards.periods import now_ms
-from boards.reports import to_json
+from boards.reports.bodies import to_json
+from boards.scoring.histogram import Histogram
+from boards.scoring.order import smallest_order
 from boards.text import quoted
-from gateway.access import Sight
+from gateway.access import Visibility
 from gateway.views.bodies import Status, player_view, rows_of, split_values, summary
 from gateway.views.cursors import cursor_text
 from gateway.views.histograms import Histograms
 from gateway.views.paths import Selector, View
 from gateway.views.tracker import Tracker
-from storage import plans
-from storage.finals import LedgerRankings
+from storage.ledger.finals import LedgerRankings
+from storage.ledger.postgres import Postgres
 from storage.pages import Page, Ranking
-from storage.postgres import Postgres
-from storage.rankings import Rankings
-from storage.shard import Stale
+from storage.rankings import plans
+from storage.rankings.reading import Rankings
+from storage.rankings.shard import Stale
 
 Stamp = tuple[str, int]  # while it stays the same, so does the view
 
@@ -42,7 +42,7 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, body=body, status="updating")
 
 
-class Outlook(msgspec.Struct, gc=False):
+class Source(msgspec.Struct, gc=False):
     """What some callers see of a selector at this moment."""
 
     tracker: Tracker
@@ -58,32 +58,34 @@ class Reader:
         self._ledgers = {"finals": LedgerRankings(postgres, True), "totals": LedgerRankings(postgres, False)}
         self._histograms = Histograms()
 
-    def outlook(self, selector: Selector, sight: Sight) -> Outlook:
-        delay = selector.board.delay if sight == "audience" else 0
+    def source(self, selector: Selector, visibility: Visibility) -> Source:
+        delay = selector.board.delay if visibility == "audience" else 0
         tracker, leaderboard = self._trackers[delay], selector.at(now_ms() - delay * 1000)
         name = leaderboard.name
         stamp = name, tracker.stamp(name)
         if name in tracker.mirror.finals:
-            return Outlook(tracker, leaderboard, "finals", "final", stamp)
+            return Source(tracker, leaderboard, "finals", "final", stamp)
         status: Status = "updating" if tracker.behind else "live"
         if selector.board.name not in tracker.mirror.freezes:
-            return Outlook(tracker, leaderboard, "redis", status, stamp)
-        if sight == "admin":  # Redis holds only what the audience may see
-            return Outlook(tracker, leaderboard, "totals", status, (name, max(stamp[1], tracker.last_commit)))
-        return Outlook(tracker, leaderboard, "redis", "frozen", stamp)
+            return Source(tracker, leaderboard, "redis", status, stamp)
+        if visibility == "admin":  # Redis holds only what the audience may see
+            return Source(tracker, leaderboard, "totals", status, (name, max(stamp[1], tracker.last_commit)))
+        return Source(tracker, leaderboard, "redis", "frozen", stamp)
 
-    async def read(self, selector: Selector, sight: Sight, views: Sequence[View]) -> tuple[Stamp, list[Reading]]:
+    async def read(
+        self, selector: Selector, visibility: Visibility, views: Sequence[View]
+    ) -> tuple[Stamp, list[Reading]]:
         """The stamp is taken before the read, so a change that lands during it is never missed."""
-        outlook = self.outlook(selector, sight)
+        source = self.source(selector, visibility)
         try:
-            return outlook.stamp, await self._read(selector, outlook, views)
+            return source.stamp, await self._read(selector, source, views)
         except Stale:
-            await outlook.tracker.refresh()
-            outlook = self.outlook(selector, sight)
-            return outlook.stamp, await self._read(selector, outlook, views)
+            await source.tracker.refresh()
+            source = self.source(selector, visibility)
+            return source.stamp, await self._read(selector, source, views)
 
-    async def _read(self, selector: Selector, outlook: Outlook, views: Sequence[View]) -> list[Reading]:
-        tracker, leaderboard = outlook.tracker, outlook.leaderboard
+    async def _read(self, selector: Selector, source: Source, views: Sequence[View]) -> list[Reading]:
+        tracker, leaderboard = source.tracker, source.leaderboard
         rankings = tracker.mirror.rankings
         if tracker.problem or rankings is None:
             raise Unavailable(str(tracker.problem))
@@ -92,20 +94,20 @@ class Reader:
         if selector.guessed and leaderboard.name not in tracker.mirror.leaderboards():
             fix = f"a season without results is {leaderboard.board.name}:SEASON"
             raise Refusal("unknown_board", f"board {quoted(leaderboard.period)} does not exist; {fix}")
-        if outlook.store == "redis":
+        if source.store == "redis":
             histogram = None
             if leaderboard.board.approximate_beyond:
-                histogram = await self._histograms.get(tracker, rankings, leaderboard, outlook.stamp[1])
+                histogram = await self._histograms.get(tracker, rankings, leaderboard, source.stamp[1])
             pages = await rankings.read([_plan(rankings, leaderboard, view, histogram) for view in views])
         else:
-            pages = [await self._ledger_page(outlook, rankings, view) for view in views]
+            pages = [await self._ledger_page(source, rankings, view) for view in views]
         splits = set()
         if any(view.kind == "splits" for view in views):
-            splits = await (rankings if outlook.store == "redis" else self._ledgers[outlook.store]).splits(leaderboard)
-        return [_reading(outlook, view, page, splits) for view, page in zip(views, pages, strict=True)]
+            splits = await (rankings if source.store == "redis" else self._ledgers[source.store]).splits(leaderboard)
+        return [_reading(source, view, page, splits) for view, page in zip(views, pages, strict=True)]
 
-    async def _ledger_page(self, outlook: Outlook, rankings: Rankings, view: View) -> Page | None:
-        ledger, ranking = self._ledgers[outlook.store], Ranking(outlook.leaderboard, view.split)
+    async def _ledger_page(self, source: Source, rankings: Rankings, view: View) -> Page | None:
+        ledger, ranking = self._ledgers[source.store], Ranking(source.leaderboard, view.split)
         page: Page | None
         if view.kind == "friends":
             page = await ledger.friends(ranking, view.players)
@@ -113,7 +115,7 @@ class Reader:
             page = await ledger.page(ranking, view.players[0], view.size, view.size + 1)
         else:
             page = await ledger.page(ranking, view.offset, 0, view.size)
-        return await rankings.with_profiles(page) if page and outlook.store == "finals" else page
+        return await rankings.with_profiles(page) if page and source.store == "finals" else page
 
 
 def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: Histogram | None) -> plans.Plan:
@@ -130,11 +132,11 @@ def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: H
     return plans.top(generation, ranking, view.offset, view.size)
 
 
-def _reading(outlook: Outlook, view: View, page: Page | None, splits: set[str]) -> Reading:
-    leaderboard, board, next_page = outlook.leaderboard, outlook.leaderboard.board, ""
+def _reading(source: Source, view: View, page: Page | None, splits: set[str]) -> Reading:
+    leaderboard, board, next_page = source.leaderboard, source.leaderboard.board, ""
     body: object
     if page is None:
-        return Reading(None, leaderboard.name, outlook.status)
+        return Reading(None, leaderboard.name, source.status)
     if view.kind == "player":
         body = player_view(board, page)
     elif view.kind == "row":
@@ -142,13 +144,13 @@ def _reading(outlook: Outlook, view: View, page: Page | None, splits: set[str]) 
     elif view.kind == "splits":
         body = split_values(board, splits)
     elif view.kind == "summary":
-        revealed = outlook.tracker.mirror.freezes.get(board.name)
+        revealed = source.tracker.mirror.freezes.get(board.name)
         count = None if revealed is None else revealed.get(leaderboard.name, 0)
-        body = summary(leaderboard, page.players, outlook.status, count)
+        body = summary(leaderboard, page.players, source.status, count)
     else:
         body = rows_of(board, page)
         next_page = _next_page(page) if len(page.ranks) == view.size > 0 else ""
-    return Reading(to_json(body), leaderboard.name, outlook.status, next_page)
+    return Reading(to_json(body), leaderboard.name, source.status, next_page)
 
 
 def _next_page(page: Page) -> str:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NoReturn
 
+from boards.definitions.leaderboards import board_of
 from boards.errors import Unavailable
-from boards.leaderboards import board_of
 from gateway.views.log_watch import LogWatch
 from gateway.views.mirror import Mirror, News
 from pubsub.log import Positions, reached
 from pubsub.notices import Notice
-from storage import state as fields
-from storage.generations import Lane
-from storage.redis_server import RedisServer
+from storage.rankings import state as fields
+from storage.rankings.generations import Lane
+from storage.rankings.server import RedisServer
 
 POLL_INTERVAL_S = 0.5
 FIRST_POLLS_INTERVAL_S = 0.1

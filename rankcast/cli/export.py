@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import click
 import msgspec
 
-from boards.spreadsheet import Sheet
+from files.spreadsheet import Sheet
 from rankcast.cli.remote import pass_client, split_options
 from rankcast.client import Client, Row, views
 from rankcast.client.calls import encode

@@ -18,8 +18,8 @@ COMMANDS = {
     "watch": "rankcast.cli.watch:watch",
     "replay": "rankcast.cli.replay:replay",
     "token": "rankcast.cli.token:token",
-    "verify": "rankcast.cli.upkeep:verify",
-    "rebuild": "rankcast.cli.upkeep:rebuild",
+    "verify": "rankcast.cli.maintenance:verify",
+    "rebuild": "rankcast.cli.maintenance:rebuild",
 }
 
 

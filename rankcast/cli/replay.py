@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 import msgspec
 
-from boards.reports import Match, to_json
+from boards.reports.bodies import Match, to_json
 from files.spool import Part, chunks
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file

@@ -14,10 +14,10 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from boards.admit import checked_seasons, reporting_board
-from boards.board import Board
-from boards.config import boards_from_descriptions
+from boards.definitions.board import Board
+from boards.definitions.parsing import boards_from_descriptions
 from boards.errors import Refusal
+from boards.reports.admit import checked_seasons, reporting_board
 from files.check import Check
 from files.problems import BadFile, Problem
 from files.spool import Spool

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from boards.config import load_boards
 from gateway.listen import Listen
 from rankcast.cli.options import config_option, data_dir_option, listen_options
+from rankcast.runtime.config_file import load_boards
 from rankcast.runtime.connections import Timeouts, kafka_cluster
 from rankcast.runtime.local import data_folder, local_environment
 from rankcast.runtime.roles import run_role

@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from boards.amounts import to_text
-from boards.board import Boards
-from boards.config import load_boards
+from boards.definitions.board import Boards
 from gateway.listen import Listen
 from rankcast.cli.options import config_option, data_dir_option, listen_options
+from rankcast.runtime.config_file import load_boards
 from rankcast.runtime.local import KEY_FILES, data_folder
 from rankcast.runtime.service import running_service
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from boards.reports import Match, to_json
+from boards.reports.bodies import Match, to_json
 from boards.text import quoted
 from files.problems import Problem
 from files.spool import Part, Spool, chunks, reports, whole_match

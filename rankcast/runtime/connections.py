@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from boards.board import Boards
+from boards.definitions.board import Boards
 from boards.errors import ConfigError
 from pubsub.log import ScoreLog
 from pubsub.stream import StreamLog
 from rankcast.runtime.settings import Settings
-from storage.postgres import Postgres
-from storage.redis_address import RedisAddress
-from storage.redis_server import RedisServer
+from storage.ledger.postgres import Postgres
+from storage.rankings.address import RedisAddress
+from storage.rankings.server import RedisServer
 from workers.stores import Stores
 
 if TYPE_CHECKING:

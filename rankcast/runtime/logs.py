@@ -5,7 +5,7 @@ import sys
 
 import msgspec
 
-from boards.periods import to_rfc3339
+from boards.definitions.periods import to_rfc3339
 
 
 class JsonFormatter(logging.Formatter):

@@ -11,17 +11,17 @@ from typing import TypeVar
 
 import uvloop
 
-from boards.board import Boards
-from boards.config import require_same_rules
+from boards.definitions.board import Boards
+from boards.definitions.parsing import require_same_rules
 from boards.errors import ConfigError, Unavailable
 from rankcast.runtime.connections import PATIENT, Timeouts, open_stores
 from rankcast.runtime.logs import start_logging
 from rankcast.runtime.settings import Settings
-from storage.generations import current_generation, lanes_of
-from storage.ledger import Ledger
-from storage.state import stored_rules
+from storage.ledger.reading import Ledger
+from storage.rankings.generations import current_generation, lanes_of
+from storage.rankings.state import stored_rules
+from workers.maintenance.rebuild import require_shardable
 from workers.stores import Stores
-from workers.upkeep.rebuild import require_shardable
 
 T = TypeVar("T")
 

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from boards.config import load_boards
 from boards.errors import ConfigError
+from rankcast.runtime.config_file import load_boards
 from rankcast.runtime.process import rankcast_command
 from rankcast.runtime.settings import read_settings
 from tests.harness.stack import clean_environment

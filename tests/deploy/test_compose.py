@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from boards.config import load_boards
+from rankcast.runtime.config_file import load_boards
 from rankcast.runtime.process import rankcast_command
 from rankcast.runtime.programs import install
 from rankcast.runtime.settings import PREFIX, Settings, read_settings

@@ -4,7 +4,7 @@ from decimal import Decimal
 import msgspec
 import pytest
 
-from boards.config import parse_boards
+from boards.definitions.parsing import parse_boards
 from files.check import Check
 from files.spool import Spool
 from files.tables import Source

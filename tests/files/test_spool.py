@@ -1,12 +1,12 @@
 import tracemalloc
 from contextlib import closing
 
-from boards.config import load_boards
-from boards.reports import MAX_REQUEST_BYTES, parse_report
+from boards.reports.bodies import MAX_REQUEST_BYTES, parse_report
 from files.check import Check
 from files.spool import Spool, chunks, reports
 from files.tables import Source
 from rankcast.client.calls import encode
+from rankcast.runtime.config_file import load_boards
 
 
 def requests(path):

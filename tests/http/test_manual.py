@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from boards.errors import ERRORS
 from gateway.http.routes import ROUTES
+from gateway.statuses import ERRORS
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "http.md").read_text()
 

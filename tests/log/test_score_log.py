@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from boards.config import load_boards
 from boards.errors import Unavailable
 from pubsub.log import Delivery, Gap
+from rankcast.runtime.config_file import load_boards
 from rankcast.runtime.connections import open_stores
 from rankcast.runtime.settings import read_settings
 from tests.harness import Stack, eventually_async, free_port

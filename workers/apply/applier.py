@@ -7,18 +7,18 @@ from typing import Any
 
 import msgspec
 
-from boards.config import require_same_rules
-from boards.leaderboards import Leaderboard, find_leaderboards
-from boards.marks import Marks
+from boards.changes.rulings import Rulings
+from boards.definitions.leaderboards import Leaderboard, find_leaderboards
+from boards.definitions.parsing import require_same_rules
 from boards.records import Marker
-from boards.tally import Tally, Wanted
+from boards.scoring.tally import Tally, Wanted
 from pubsub.notices import CHANNEL, Notice, encode_notice
-from storage import state as fields
-from storage.fingerprints import Fingerprints
-from storage.generations import Generation, Lane, Lost
-from storage.shard import READ, WRITE, Batch, Shard, pairs
-from storage.standings import ask_tally, write_tally
-from storage.state import State, named, token
+from storage.rankings import state as fields
+from storage.rankings.fingerprints import Fingerprints
+from storage.rankings.generations import Generation, Lane, Lost
+from storage.rankings.shard import READ, WRITE, Batch, Shard, pairs
+from storage.rankings.standings import ask_tally, write_tally
+from storage.rankings.state import State, named, token
 from workers.apply.partition import Partition
 from workers.stores import Stores
 
@@ -50,7 +50,7 @@ class Applier:
             key = self.shard.markers_key(partition)
             markers = await self.shard.ask(self._expected([partition]), "LRANGE", key, 0, -1)
             position = int(self.state[f"{fields.POSITION}{partition}"])
-            self.partitions[partition] = Partition(position, Marks(map(decode_marker, markers)))
+            self.partitions[partition] = Partition(position, Rulings(map(decode_marker, markers)))
 
     def fingerprints(self) -> Fingerprints:
         return Fingerprints(self.shard, int(self.state[fields.FINGERPRINTS]), self._fingerprint_bits)
@@ -74,7 +74,7 @@ class Applier:
         fence = token()
         for partition in partitions:
             settled = int(changed.get(f"{fields.SETTLED}{partition}") or self.state[f"{fields.SETTLED}{partition}"])
-            freezes = fields.encode_freezes(self.partitions[partition].marks, settled)
+            freezes = fields.encode_freezes(self.partitions[partition].rulings, settled)
             if freezes != self.state[f"{fields.FREEZES}{partition}"]:
                 changed[f"{fields.FREEZES}{partition}"] = freezes
             changed[f"{fields.FENCE}{partition}"] = fence

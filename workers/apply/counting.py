@@ -2,8 +2,8 @@
 
 import time
 
-from boards.config import UNKNOWN_RULES
-from boards.leaderboards import Leaderboard
+from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.parsing import UNKNOWN_RULES
 from boards.records import (
     INDEX_BITS,
     Closing,
@@ -15,12 +15,12 @@ from boards.records import (
     encode,
     fingerprint,
 )
-from boards.tally import Tally, Wanted, changed_countries, changed_profiles, wanted_by
+from boards.scoring.tally import Tally, Wanted, changed_countries, changed_profiles, wanted_by
 from pubsub.log import Delivery
-from storage import state as fields
-from storage.shard import Batch
-from storage.standings import ask_tally
-from storage.state import State, token
+from storage.rankings import state as fields
+from storage.rankings.shard import Batch
+from storage.rankings.standings import ask_tally
+from storage.rankings.state import State, token
 from workers.apply.applier import Applier
 from workers.apply.partition import hit
 
@@ -53,25 +53,25 @@ class Counting:
 
     def _take(self, delivery: Delivery) -> None:
         applier, number, skipped = self._applier, delivery.partition, set[int]()
-        boards, finals, marks = applier.lane.boards, applier.finals, applier.partitions[number].marks
+        boards, finals, rulings = applier.lane.boards, applier.finals, applier.partitions[number].rulings
         add_step = self._steps.append
         for seq, record in enumerate(decode_message(delivery.data).records, delivery.offset << INDEX_BITS):
             if type(record) is Result:
                 if record.revision:  # a replacement comes in by a refold, together with the void
                     continue
-                found = () if record.held else marks.leaderboards(boards, record, seq)
+                found = () if record.held else rulings.leaderboards(boards, record, seq)
                 if finals:
                     found = tuple([each for each in found if each.name not in finals])
                 if not found and record.board not in applier.boards:
                     self._changed[fields.RULES + record.board] = UNKNOWN_RULES
-                if record.board in marks.frozen:
-                    record.profile, found = None, marks.shown(found, record.player_id)
+                if record.board in rulings.frozen:
+                    record.profile, found = None, rulings.shown(found, record.player_id)
                 add_step((number, seq, record, found, skipped))
             elif type(record) is ProfileChange:
                 add_step((number, seq, record, (), skipped))
             else:
                 applier.operated_at = time.monotonic()
-                if isinstance(record, Marker) and marks.add(seq, record):
+                if isinstance(record, Marker) and rulings.add(seq, record):
                     self._store_marker(number, seq, record)
         applier.partitions[number].advance(delivery, skipped, MAX_TAIL_BYTES // len(applier.partitions))
         self._changed[f"{fields.POSITION}{number}"] = str(delivery.offset + 1)

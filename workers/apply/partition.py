@@ -3,14 +3,14 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from boards.marks import Marks
+from boards.changes.rulings import Rulings
 from pubsub.log import Delivery
 
 
 @dataclass
 class Partition:
     position: int
-    marks: Marks
+    rulings: Rulings
     # The latest messages, each with the seqs that were skipped as repeats. A refold needs those that the ledger lacks.
     tail: deque[tuple[Delivery, set[int]]] = field(default_factory=deque)
     tail_bytes: int = 0

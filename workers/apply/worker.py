@@ -5,13 +5,13 @@ import time
 
 from boards.errors import Unavailable
 from pubsub.log import Delivery, Gap, Positions
-from storage.generations import Generation, Lane, current_generation, lanes_of
-from storage.shard import Batch, Stale
+from storage.rankings.generations import Generation, Lane, current_generation, lanes_of
+from storage.rankings.shard import Batch, Stale
 from workers.apply.applier import Applier
 from workers.apply.counting import Counting
-from workers.apply.doubts import find_doubts, settle
+from workers.apply.repairs import find_doubts, settle
 from workers.backlog import Backlog
-from workers.patience import Patience
+from workers.retry import Retry
 from workers.stores import Stores
 
 BATCH_BYTES = 256 * 1024  # about 4,000 results, which hold Redis for some 15 ms
@@ -54,13 +54,13 @@ class LaneWorker:
         self._lane = lane
         self._appliers: Appliers | None = None
         self._routine_at = 0.0
-        self._patience = Patience(f"applying the {lane.name} lane")
+        self._retry = Retry(f"applying the {lane.name} lane")
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            correcting = Patience(f"correcting the {self._lane.name} lane")
+            correcting = Retry(f"correcting the {self._lane.name} lane")
             tasks.create_task(correcting.for_ever(self._settle, SETTLE_INTERVAL_S))
-            await self._patience.for_ever(self._consume)
+            await self._retry.for_ever(self._consume)
 
     async def _consume(self) -> None:
         async with self._stores.log.reader(f"apply-{self._lane.name}") as reader:
@@ -69,13 +69,13 @@ class LaneWorker:
             while True:
                 try:
                     idle = 0 if await self._step(backlog, check=idle % IDLE_CHECKS == IDLE_CHECKS - 1) else idle + 1
-                    self._patience.succeeded()
+                    self._retry.succeeded()
                 except (Unavailable, Gap) as error:
                     self._appliers = None
                     cause = (
                         Unavailable(f"{error}; the ledger worker rebuilds Redis") if isinstance(error, Gap) else error
                     )
-                    await self._patience.failed(cause)
+                    await self._retry.failed(cause)
 
     async def _step(self, backlog: Backlog, check: bool) -> bool:
         assigned, appliers = await backlog.reader.assigned(), self._appliers

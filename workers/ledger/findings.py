@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from boards.records import Rejected, Result
-from storage.books import Books, Rejection
+from storage.ledger.writing import LedgerWriter, Rejection
 
 
 class Findings:
@@ -26,6 +26,6 @@ class Findings:
     def reject(self, partition: int, reason: str, record: Result | Rejected, closed: str | None = None) -> None:
         self._rejections.append((partition, reason, record, closed))
 
-    async def write(self, books: Books, now_ms: int) -> None:
-        await books.add_doubts([(*doubt, repeat) for doubt, repeat in self._doubts.items()])
-        await books.add_rejections(Rejection(now_ms, *each) for each in self._rejections)
+    async def write(self, writer: LedgerWriter, now_ms: int) -> None:
+        await writer.add_doubts([(*doubt, repeat) for doubt, repeat in self._doubts.items()])
+        await writer.add_rejections(Rejection(now_ms, *each) for each in self._rejections)

@@ -3,17 +3,17 @@
 import asyncio
 import time
 
-from boards.config import require_same_rules
+from boards.changes.rulings import Rulings
+from boards.definitions.parsing import require_same_rules
 from boards.errors import ConfigError, Unavailable
-from boards.marks import Marks
 from pubsub.log import Gap, Positions
-from storage.books import Books
-from storage.ledger import Ledger
+from storage.ledger.reading import Ledger
+from storage.ledger.writing import LedgerWriter
 from workers.backlog import Backlog
-from workers.ledger.bookkeeper import Bookkeeper
-from workers.patience import Patience
+from workers.ledger.batch import LedgerBatch
+from workers.maintenance.rounds import Maintenance
+from workers.retry import Retry
 from workers.stores import Stores
-from workers.upkeep.rounds import Upkeep
 
 BATCH_BYTES = 384 * 1024
 BATCH_INTERVAL_S = 0.1  # a correction waits for the ledger, so this is part of its time to the screen
@@ -37,15 +37,15 @@ class LedgerWorker:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._positions: Positions | None = None
-        self._marks: dict[int, Marks] = {}
+        self._rulings: dict[int, Rulings] = {}
         self._check_at = 0.0
-        self._patience = Patience("keeping the ledger")
+        self._retry = Retry("keeping the ledger")
 
     async def run(self) -> None:
-        await self._patience.until_done(lambda: open_ledger(self._stores))
+        await self._retry.until_done(lambda: open_ledger(self._stores))
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(Upkeep(self._stores).run())
-            await self._patience.for_ever(self._consume)
+            tasks.create_task(Maintenance(self._stores).run())
+            await self._retry.for_ever(self._consume)
 
     async def _consume(self) -> None:
         async with self._stores.log.reader("ledger") as reader:
@@ -53,14 +53,14 @@ class LedgerWorker:
             while True:
                 try:
                     await self._step(backlog)
-                    self._patience.succeeded()
+                    self._retry.succeeded()
                 except Unavailable as error:
                     self._positions = None
-                    await self._patience.failed(error)
+                    await self._retry.failed(error)
                 except Gap as gap:
                     self._positions = None
                     fix = "Bring back the log or a later ledger; `rankcast rebuild --accept-loss` goes on without them"
-                    await self._patience.failed(Unavailable(f"{gap}, so results may be missing. {fix}"))
+                    await self._retry.failed(Unavailable(f"{gap}, so results may be missing. {fix}"))
 
     async def _step(self, backlog: Backlog) -> None:
         stores, assigned = self._stores, await backlog.reader.assigned()
@@ -73,16 +73,16 @@ class LedgerWorker:
                 positions = {
                     each: position for each, position in (await ledger.positions()).items() if each in assigned
                 }
-                self._marks = {partition: Marks(await ledger.markers(partition)) for partition in assigned}
+                self._rulings = {partition: Rulings(await ledger.markers(partition)) for partition in assigned}
             self._positions = positions
         if batch := await backlog.next_batch(self._positions):
             moved = {delivery.partition: delivery.offset + 1 for delivery in batch}
             partitions = (await stores.log.info()).partitions
             async with stores.postgres.transaction() as connection:
-                books = Books(connection)
-                await books.advance(self._positions, moved)
-                require_same_rules(stores.boards, await books.rules())
-                await Bookkeeper(stores.boards, books, self._marks, partitions).record(batch)
+                writer = LedgerWriter(connection)
+                await writer.advance(self._positions, moved)
+                require_same_rules(stores.boards, await writer.rules())
+                await LedgerBatch(stores.boards, writer, self._rulings, partitions).record(batch)
             self._positions |= moved
         elif time.monotonic() >= self._check_at:
             await self._check_idle(self._positions)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from boards.amounts import to_text
-from boards.leaderboards import Leaderboard
-from boards.standings import Standing
-from boards.tally import Tally, changed_profiles, changed_standings
+from boards.definitions.leaderboards import Leaderboard
+from boards.scoring.standings import Standing
+from boards.scoring.tally import Tally, changed_profiles, changed_standings
 from boards.text import TEAM
 
 

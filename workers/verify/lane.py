@@ -3,26 +3,26 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from boards.leaderboards import Leaderboard, find_leaderboards
-from boards.refold import reachable_standings, refold_as_shown
-from boards.tally import Tally, Wanted, changed_profiles, changed_standings
+from boards.definitions.leaderboards import Leaderboard, find_leaderboards
+from boards.scoring.refold import reachable_standings, refold_as_shown
+from boards.scoring.tally import Tally, Wanted, changed_profiles, changed_standings
 from pubsub.log import Positions
-from storage import state as fields
-from storage.generations import Generation, Lane
-from storage.ledger import Ledger
-from storage.shard import READ, Batch, Shard, as_state
-from storage.standings import SEPARATOR, ask_tally, entries_of
+from storage.ledger.reading import Ledger
+from storage.rankings import state as fields
+from storage.rankings.generations import Generation, Lane
+from storage.rankings.shard import READ, Batch, Shard, as_state
+from storage.rankings.standings import SEPARATOR, ask_tally, entries_of
 from workers.stores import Progress
 from workers.verify.differences import Difference, compare
-from workers.verify.positions import MarksAt, until
+from workers.verify.positions import RulingsAt, until
 
 RECHECKS = 2
 
 
 class LaneCheck:
-    def __init__(self, ledger: Ledger, marks: MarksAt, lane: Lane, generation: Generation) -> None:
+    def __init__(self, ledger: Ledger, rulings: RulingsAt, lane: Lane, generation: Generation) -> None:
         self._ledger = ledger
-        self._marks = marks
+        self._rulings = rulings
         self._lane = lane
         self._generation = generation
 
@@ -77,8 +77,8 @@ class LaneCheck:
         positions = dict.fromkeys(range(self._generation.layout.partitions), 0) | own
         expected = Tally()
         for player, history in (await self._ledger.histories(players, positions)).items():
-            marks = await self._marks.of(player, positions, self._lane.name)
-            refold_as_shown(self._lane.boards, marks, player, history, expected)
+            rulings = await self._rulings.of(player, positions, self._lane.name)
+            refold_as_shown(self._lane.boards, rulings, player, history, expected)
         finals = await shard.finals({})
         stored.drop(finals)
         expected.drop(finals)

@@ -2,26 +2,26 @@
 
 from collections.abc import AsyncIterator
 
-from boards.refold import reachable_standings, refold
-from boards.tally import Tally
-from storage.generations import current_generation, lanes_of
-from storage.ledger import Ledger
-from storage.postgres import SNAPSHOT, transaction
-from storage.queries import Connection
-from storage.totals import Totals
+from boards.scoring.refold import reachable_standings, refold
+from boards.scoring.tally import Tally
+from storage.ledger.postgres import SNAPSHOT, transaction
+from storage.ledger.queries import Connection
+from storage.ledger.reading import Ledger
+from storage.ledger.totals import Totals
+from storage.rankings.generations import current_generation, lanes_of
 from workers.stores import Progress, Stores
 from workers.verify.differences import Difference, compare
 from workers.verify.lane import LaneCheck
-from workers.verify.positions import MarksAt, until
+from workers.verify.positions import RulingsAt, until
 
 
 async def verify(stores: Stores, connection: Connection, progress: Progress) -> AsyncIterator[Difference]:
     ledger, totals = Ledger(connection), Totals(connection)
-    marks = MarksAt(ledger)
+    rulings = RulingsAt(ledger)
     ends = await stores.log.ends()
     await until("ledger", ledger.positions, ends)
     lanes = [
-        LaneCheck(ledger, marks, lane, await current_generation(stores.redis, lane))
+        LaneCheck(ledger, rulings, lane, await current_generation(stores.redis, lane))
         for lane in lanes_of(stores.boards).values()
     ]
     await until("apply", lanes[0].settled, ends)
@@ -31,7 +31,7 @@ async def verify(stores: Stores, connection: Connection, progress: Progress) -> 
         async for players in ledger.players():
             histories, expected = await ledger.histories(players), Tally()
             for player, history in histories.items():
-                refold(stores.boards, await marks.of(player, positions), history, expected)
+                refold(stores.boards, await rulings.of(player, positions), history, expected)
             stored = await totals.read(reachable_standings(stores.boards, histories), players)
             unaccounted -= len(stored.profiles) + sum(map(len, stored.standings.values()))
             for difference in compare("ledger", stored, expected):

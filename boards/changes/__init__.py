@@ -1,0 +1,1 @@
+"""Operators' changes: how they are written, and what they decide."""

@@ -1,0 +1,1 @@
+"""What a board is: its rules, its calendar and its leaderboards."""

@@ -1,0 +1,1 @@
+"""What callers send, and how it becomes records of the score log."""

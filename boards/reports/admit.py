@@ -1,0 +1,191 @@
+"""Turning a report into log records: every check, and the stamps that must not be judged twice."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import msgspec
+from msgspec import UNSET, Raw, UnsetType
+
+from boards.amounts import LARGEST, to_text, to_units
+from boards.definitions.board import Board, Boards
+from boards.definitions.leaderboards import find_board, leaderboard_of
+from boards.definitions.periods import Window, to_ms
+from boards.errors import Refusal
+from boards.records import Profile, ProfileChange, Result, digest
+from boards.reports.bodies import Id, Match, MatchResult, ProfileUpdate
+from boards.text import TEAM, checked_text, quoted
+
+MAX_AHEAD_MS = 5 * 60_000
+EARLIEST_MS = to_ms(datetime(2, 1, 1, tzinfo=UTC))  # the year 1 is what an unset clock says in Go and .NET
+MAX_NAME_BYTES = 256
+MAX_AVATAR_BYTES = 1024
+MAX_METADATA_BYTES = 1024
+MAX_METADATA_DEPTH = 16
+NULL = Raw(b"null")
+COUNTRY = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,3})?")
+
+
+def admit(boards: Boards, matches: list[Match], now_ms: int, closed: Collection[str] = ()) -> list[Result]:
+    """All of a request, or a Refusal. `closed` holds the names of closed leaderboards."""
+    records: list[Result] = []
+    for index, match in enumerate(matches):
+        try:
+            records += admit_match(boards, match, now_ms, closed)
+        except Refusal as error:
+            raise Refusal(error.code, f"[{index}].{error.message}" if len(matches) > 1 else error.message) from None
+    return records
+
+
+def admit_match(boards: Boards, match: Match, now_ms: int, closed: Collection[str] = ()) -> list[Result]:
+    board = reporting_board(boards, match.board)
+    name, decimals, review_limit, (low, high) = board.name, board.decimals, board.review_limit, board.point_range
+    match_id = checked_text(match.match_id, "match_id")
+    occurred_at = checked_time(match.occurred_at, now_ms)
+    seasons = checked_seasons(board, match.season, closed)
+    records: list[Result] = []
+    seen: set[str] = set()
+    for given in match.results:
+        try:
+            player_id = checked_text(given.player_id, "player_id")
+            if player_id in seen:
+                raise _invalid(f"player_id {quoted(player_id)} stands twice in match {quoted(match_id)}")
+            points = given.points if not decimals and type(given.points) is int else checked_points(board, given.points)
+            if not low <= points <= high:
+                limits = f"from {to_text(low, decimals)} to {to_text(high, decimals)}"
+                raise _invalid(f"points must be {limits}: the board's min_points, max_points and max_total")
+            result = Result(name, match_id, player_id, points, decimals, occurred_at, now_ms, seasons)
+            result.held = points > review_limit
+            records.append(result)
+            if given.name or given.country or given.avatar or given.metadata is not UNSET:
+                result.profile = _profile(
+                    given.name or None, given.country or None, given.avatar or None, given.metadata
+                )
+            if given.tie_breakers:
+                result.breakers = _breakers(board, given.tie_breakers)
+            if given.group is not None and given.group != "":
+                result.group = checked_text(given.group, "group")
+            if given.team_id is not None or given.team_name:
+                records += _team_results(board, given, result)
+        except Refusal as error:
+            raise Refusal(error.code, f"results[{len(seen)}].{error.message}") from None
+        seen.add(player_id)
+    return records
+
+
+def admit_profile(player_id: str, update: ProfileUpdate) -> ProfileChange:
+    given = [None if value is UNSET else value or "" for value in (update.name, update.country, update.avatar)]
+    profile = _profile(given[0], given[1], given[2], update.metadata)
+    if update.metadata == NULL:
+        profile.metadata = ""
+    return ProfileChange(checked_text(player_id, "player_id"), profile)
+
+
+def reporting_board(boards: Boards, name: str | None) -> Board:
+    board = find_board(boards, name)
+    if board.teams_of:
+        raise _invalid(f"board {board.name} ranks the teams of {board.teams_of}; use that board, with team_id")
+    return board
+
+
+def checked_points(board: Board, points: int | Decimal) -> int:
+    try:
+        return to_units(points, board.decimals)
+    except ValueError as error:
+        raise _invalid(f"points {error}") from None
+
+
+def checked_time(occurred_at: datetime | None, now_ms: int) -> int:
+    if occurred_at is None:
+        return now_ms
+    ms = to_ms(occurred_at)
+    if ms > now_ms + MAX_AHEAD_MS:
+        raise _invalid("occurred_at is more than five minutes ahead; check the clock and the time zone")
+    if ms < EARLIEST_MS:
+        raise _invalid("occurred_at is in the year 1, like a time that was never set; leave it out")
+    return ms
+
+
+def checked_seasons(board: Board, season: Id | None, closed: Collection[str]) -> dict[Window, str] | None:
+    """The periods that the time alone does not decide."""
+    seasons: dict[Window, str] = {"named": board.season} if "named" in board.windows else {}
+    if season is not None:
+        try:
+            leaderboard = leaderboard_of(board, str(season), board.windows[0])
+        except Refusal as error:
+            raise _invalid(f"season {error.message}") from None
+        if leaderboard.name in closed:
+            raise Refusal("period_closed", f"season {quoted(season)} is closed; an operator can reopen it")
+        seasons[leaderboard.window] = leaderboard.period
+    return seasons or None
+
+
+def _invalid(message: str) -> Refusal:
+    return Refusal("invalid_field", message)
+
+
+def _breakers(board: Board, given: dict[str, int]) -> dict[str, int] | None:
+    names = [breaker.name for breaker in board.breakers]
+    for name, value in given.items():
+        if name not in names:
+            raise _invalid(f"tie_breakers: {quoted(name)} is unknown; {board.name} has {', '.join(names) or 'none'}")
+        if abs(value) > LARGEST:
+            raise _invalid(f"tie_breakers.{name} is too large")
+    return {name: value for name, value in given.items() if value} or None
+
+
+def _team_results(board: Board, given: MatchResult, result: Result) -> list[Result]:
+    """Puts the team on a result, and returns what the team gains by it."""
+    if given.team_id is None or given.team_id == "":
+        if given.team_name:
+            raise _invalid("team_name needs a team_id")
+        return []
+    result.team_id = checked_text(given.team_id, "team_id")
+    return for_teams(board, result, given.team_name and checked_text(given.team_name, "team_name", MAX_NAME_BYTES))
+
+
+def for_teams(board: Board, result: Result, team_name: str | None = None) -> list[Result]:
+    """A result again, as its team's, for each team board."""
+    if result.team_id is None:
+        return []
+    return [
+        msgspec.structs.replace(
+            result,
+            board=team_board,
+            player_id=TEAM + result.team_id,
+            scorer=digest(result.player_id),
+            profile=Profile(team_name) if team_name else None,
+            group=None,
+            team_id=None,
+        )
+        for team_board in board.team_boards
+    ]
+
+
+def _profile(name: str | None, country: str | None, avatar: str | None, metadata: Raw | UnsetType) -> Profile:
+    if country and not COUNTRY.fullmatch(country):
+        raise _invalid(f'country {quoted(country)} is not a country code such as "FR"')
+    return Profile(
+        name and checked_text(name, "name", MAX_NAME_BYTES),
+        country and country.upper(),
+        avatar and checked_text(avatar, "avatar", MAX_AVATAR_BYTES),
+        None if metadata is UNSET or metadata == NULL else _metadata(metadata),
+    )
+
+
+def _metadata(given: Raw) -> str:
+    """Kept as the text that was sent, less its spaces, so that its numbers are never rounded."""
+    text = msgspec.json.format(given, indent=-1)
+    if len(text) > MAX_METADATA_BYTES:
+        raise _invalid(f"metadata takes up to {MAX_METADATA_BYTES} bytes")
+    try:
+        level: list[object] = [msgspec.json.decode(text, type=dict)]
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise _invalid(f"metadata must be a JSON object: {error}") from None
+    for _ in range(MAX_METADATA_DEPTH):
+        nested = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
+        level = [value for values in nested for value in values if isinstance(value, dict | list)]
+        if not level:
+            return text.decode()
+    raise _invalid(f"metadata is nested more than {MAX_METADATA_DEPTH} deep")

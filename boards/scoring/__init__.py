@@ -1,0 +1,1 @@
+"""How results add up to standings, and how standings are ordered."""
