@@ -43,6 +43,38 @@ export interface Leaderboard {
   revealed?: number;
 }
 
+/** One player's part in a match. */
+export interface Result {
+  player_id: string;
+  /** A string of digits is sent as it is, so it loses none. */
+  points: Exact;
+  tie_breakers?: Record<string, number>;
+  name?: string;
+  avatar?: string;
+  country?: string;
+  metadata?: Record<string, unknown>;
+  group?: string;
+  team_id?: string;
+  team_name?: string;
+}
+
+export interface Match {
+  match_id: string;
+  results: Result[];
+  board?: string;
+  season?: string;
+  /** RFC 3339, with an offset. */
+  occurred_at?: string;
+}
+
+/** The answer to a report. */
+export interface Receipt {
+  accepted: number;
+  /** Whether the report waited, and its results were ranked in time. */
+  ranked: boolean;
+  standings?: Row[];
+}
+
 export interface Split {
   country?: string;
   group?: string;
@@ -66,6 +98,8 @@ export class RankcastError extends Error {
   code: string;
   /** The HTTP status, if the error came over HTTP. */
   status?: number;
+  /** The seconds that the server asked the caller to wait. */
+  retryAfter?: number;
 }
 
 /** A viewer token or key, or a function that gets one. The function is called again when its token is refused. */
@@ -83,6 +117,8 @@ export interface Options {
   pollInterval?: number;
   /** Milliseconds without a message or heartbeat after which a connection counts as dead. Default 25000. */
   silenceTimeout?: number;
+  /** Milliseconds for which `report` sends again. Default 60000. */
+  retryFor?: number;
 }
 
 export interface SubscribeOptions {
@@ -90,6 +126,18 @@ export interface SubscribeOptions {
   onError?: (error: RankcastError) => void;
   /** For a friends view: the players, when they are too many for the path. */
   players?: string[];
+}
+
+/** A successful HTTP answer. */
+export interface Answer<Data> {
+  status: number;
+  headers: { get(name: string): string | null };
+  /** The JSON body, or `null` without one. */
+  data: Data;
+  /** For a later `If-Match` or `If-None-Match`. */
+  etag: string | null;
+  /** The path of a list's next page. */
+  next: string | null;
 }
 
 export interface Client {
@@ -107,6 +155,17 @@ export interface Client {
   get<Data = unknown>(path: Path<Data>): Promise<Data>;
   /** Any call of the HTTP API, with the client's token. Rejects with a RankcastError. */
   request<Data = unknown>(method: string, path: string, body?: object, headers?: Record<string, string>): Promise<Data>;
+  /** `request`, but resolves to the whole answer, with its status and headers. */
+  exchange<Data = unknown>(
+    method: string,
+    path: string,
+    body?: object,
+    headers?: Record<string, string>,
+  ): Promise<Answer<Data>>;
+  /** Reads a paged list whole, by following each page's `Link` header. */
+  list<Item = unknown>(path: Path<Item[]>): Promise<Item[]>;
+  /** Reports with the report key as the token, so only on a server. Sends again after no answer, 429, 502, 503 or 504. */
+  report(matches: Match | Match[], options?: { wait?: boolean }): Promise<Receipt>;
   /** Changes the token and subscribes again with it. */
   setToken(token: Token | undefined): void;
   /** Checks the connection now. In a page this happens by itself on waking and on coming online. */

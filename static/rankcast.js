@@ -17,7 +17,9 @@
   const WAKE_PROBE_MS = 2500;
   const REQUEST_MS = 15000;
   const FAILURES_BEFORE_POLLING = 2; // One failure is usually a restart, which should not bring a wave of GETs.
-  const DEFAULTS = { pollInterval: 1500, silenceTimeout: 25000 }; // The server's heartbeat comes every 15 s.
+  const PASSING_STATUSES = [429, 502, 503, 504];
+  // The server's heartbeat comes every 15 s.
+  const DEFAULTS = { pollInterval: 1500, silenceTimeout: 25000, retryFor: 60000 };
 
   class RankcastError extends Error {
     constructor(code, message, status) {
@@ -42,13 +44,17 @@
     );
   }
 
-  function viewPath(leaderboard, rest, query) {
+  function withQuery(path, query) {
     const search = new URLSearchParams();
     for (const [name, values] of Object.entries(query || {})) {
       for (const value of [].concat(values)) if (value !== undefined && value !== null) search.append(name, value);
     }
+    return `${path}?${search}`.replace(/\?$/, "");
+  }
+
+  function viewPath(leaderboard, rest, query) {
     const name = encodeURIComponent(leaderboard).replace(/%3A/g, ":");
-    return `/v1/leaderboards/${name}${rest}?${search}`.replace(/\?$/, "");
+    return withQuery(`/v1/leaderboards/${name}${rest}`, query);
   }
 
   const paths = {
@@ -58,6 +64,14 @@
     splits: (leaderboard) => viewPath(leaderboard, "/splits"),
     leaderboard: (leaderboard) => viewPath(leaderboard, ""),
   };
+
+  /** The path of the page after this answer's, or null. Only the path is taken, so the token stays with this server. */
+  function nextPage(response) {
+    const link = /<([^>]*)>\s*;\s*rel="next"/.exec(response.headers.get("Link") || "");
+    if (!link) return null;
+    const { pathname, search } = new URL(link[1], response.url);
+    return pathname.slice(pathname.indexOf("/v1/")) + search;
+  }
 
   /** Doubles with each failure. Jitter keeps a crowd that was dropped together from returning together. */
   function backOff(failures, longest) {
@@ -209,9 +223,47 @@
     }
 
     async request(method, path, body, headers) {
-      const { data, error } = await this._fetch(method, path, body, headers);
+      const answer = await this.exchange(method, path, body, headers);
+      return answer.data;
+    }
+
+    async exchange(method, path, body, headers) {
+      let answer = await this._fetch(method, path, body, headers);
+      if (answer.response.status === 401 && typeof this._options.token === "function") {
+        answer = await this._fetch(method, path, body, headers); // With a new token.
+      }
+      const { response, data, error } = answer;
       if (error) throw error;
-      return data;
+      const etag = response.headers.get("ETag");
+      return { status: response.status, headers: response.headers, data, etag, next: nextPage(response) };
+    }
+
+    async list(path) {
+      let items = [];
+      let next = path;
+      while (next) {
+        const page = await this.exchange("GET", next);
+        items = items.concat(page.data);
+        next = page.next;
+      }
+      return items;
+    }
+
+    /** A result counts once however often it is sent, so a report that may have been lost is simply sent again. */
+    async report(matches, { wait = false } = {}) {
+      const body = new Blob([JSON.stringify(matches)]);
+      const deadline = Date.now() + this._options.retryFor;
+      for (let failures = 0; ; failures++) {
+        try {
+          const { data, status } = await this.exchange("POST", wait ? "/v1/scores?wait=true" : "/v1/scores", body);
+          return Object.assign(data, { ranked: wait && status === 200 });
+        } catch (error) {
+          const mayPass = error.code === "unreachable" || PASSING_STATUSES.includes(error.status);
+          const pause = (error.retryAfter || 0) * 1000 + backOff(failures, LONGEST_RETRY_MS);
+          if (!mayPass || Date.now() + pause > deadline) throw error;
+          await new Promise((resolve) => setTimeout(resolve, pause));
+        }
+      }
     }
 
     setToken(token) {
@@ -282,7 +334,9 @@
         const data = text ? parse(text) : null;
         if (response.status < 400) return { response, data };
         if (response.status === 401) this._token = null;
-        return { response, error: new RankcastError(data.error.code, data.error.message, response.status) };
+        const error = new RankcastError(data.error.code, data.error.message, response.status);
+        error.retryAfter = Number(response.headers.get("Retry-After")) || undefined;
+        return { response, error };
       } catch (cause) {
         throw Object.assign(new RankcastError("unreachable", `Rankcast does not answer at ${this.url}.`), { cause });
       } finally {
@@ -332,7 +386,7 @@
       clearTimeout(this._timer);
       const socket = this._socket;
       this._socket = this._liveSince = null;
-      this._greeted = false;
+      this._greeted = this._tokenRefused = false;
       if (socket) socket.close();
     }
 
@@ -374,7 +428,8 @@
     _receive(message) {
       this._heard();
       const view = this._views.get(message.path);
-      if (message.type === "update" && view) {
+      // Once its token is refused, a socket is sent what anyone may see, which is not what was asked for.
+      if (message.type === "update" && view && !this._tokenRefused) {
         view.etag = null;
         view.update(message.leaderboard, message.status, message.data);
       } else if (message.type === "error") {
@@ -386,6 +441,8 @@
       if (error.code === "unauthorized" && typeof this._options.token === "function") {
         this._token = null;
         this._lost();
+      } else if (error.code === "unauthorized" && !hasPath) {
+        this._tokenRefused = true;
       } else if (view && (error.code === "too_many" || error.code === "internal")) {
         const socket = this._socket;
         const again = () => this._socket === socket && this._subscribe(view);
@@ -394,7 +451,7 @@
       }
       // An error without a path, such as a bad token, concerns every view.
       if (view) view.fail(error);
-      else if (!hasPath) this._views.forEach((each) => each.fail(error));
+      else if (!hasPath) this._views.forEach((watched) => watched.fail(error));
     }
   }
 

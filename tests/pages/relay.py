@@ -12,7 +12,7 @@ class Relay:
 
     def __init__(self, port):
         self.down = self.blocks_websockets = False
-        self.upgrades = self.not_modified = 0
+        self.upgrades = self.not_modified = self.dropped = 0
         self._port = port
         self._open = set()
         self._silent = set()
@@ -45,7 +45,9 @@ class Relay:
     def _serve(self, client):
         with client, contextlib.suppress(OSError), socket.create_connection((HOST, self._port)) as server:
             self._open |= {client, server}
-            if not self.down:
+            if self.down:
+                self.dropped += 1
+            else:
                 threading.Thread(target=self._copy, args=[server, client], daemon=True).start()
                 self._copy(client, server)
 

@@ -139,6 +139,24 @@ def test_every_kind_of_view_is_what_a_get_returns(js, stack, relay, season, tran
     assert relay.upgrades == (transport == "websocket")
 
 
+def test_a_call_sends_its_headers_and_gives_the_answers_status_and_headers(js, stack, relay, season):
+    report(stack, "race", {"a": 2, "b": 1}, season=season)
+    js.call("start", {"url": relay.url})
+    path = top("race", season) + "?limit=1"
+    first = js.call("client.exchange", "GET", path)
+    expected = stack.http.get(path)
+    assert (first["status"], first["data"], first["etag"]) == (200, expected.json(), expected.headers["etag"])
+    assert [row["player_id"] for row in js.call("client.get", first["next"])] == ["b"]
+    again = js.call("client.exchange", "GET", path, None, {"If-None-Match": first["etag"]})
+    assert (again["status"], again["data"]) == (304, None)
+
+
+def test_a_paged_list_is_read_whole(js, stack, relay, season):
+    report(stack, "race", {f"p{n}": 10 - n for n in range(7)}, season=season)
+    js.call("start", {"url": relay.url})
+    assert js.call("client.list", top("race", season) + "?limit=3") == stack.http.get(top("race", season)).json()
+
+
 def test_watchers_of_one_path_come_and_go_independently(js, stack, season):
     js.call("start", {"url": stack.url})
     js.call("watch", "first", top("race", season))
@@ -212,6 +230,35 @@ def test_a_private_board_takes_a_token_and_an_expired_one_is_renewed(js, stack, 
     eventually(lambda: js.run("tokens.length") == 0)
     report(stack, "secret", {"a": 1}, season=season)
     js.expect_scores("top", [["a", 1]])
+
+
+def test_a_call_whose_token_is_refused_gets_a_new_one_and_is_sent_once_more(js, stack, season):
+    tokens = [viewer_token(stack, "secret", seconds=-5), viewer_token(stack, "secret")]
+    js.call("start", {"url": stack.url})
+    js.run(f"globalThis.tokens = {json.dumps(tokens)}; client.setToken(() => tokens.shift())")
+    assert js.call("client.get", top("secret", season)) == []
+
+
+def test_a_socket_whose_token_is_refused_does_not_pass_on_what_anyone_may_see(js, stack, season):
+    js.call("start", {"url": stack.url, "token": "a.b.c"})
+    js.call("watch", "top", top("race", season))
+    js.expect("top", error="unauthorized")
+    js.call("watch", "later", "/v1/leaderboards/nowhere:x/top")
+    js.expect("later", error="unknown_board")
+    assert js.run("seen.top") == [{"error": "unauthorized"}]
+
+
+def test_a_report_outlasts_an_outage_and_a_wrong_one_is_refused_at_once(start_node, stack, relay, season):
+    js = start_node()
+    match = {"match_id": season, "season": season, "results": [{"player_id": "a", "points": "3"}]}
+    relay.go_down()
+    js.call("start", {"url": relay.url, "token": stack.report_key})
+    js.run(f"void (globalThis.sent = client.report({json.dumps(match)}, {{wait: true}}))")
+    eventually(lambda: relay.dropped)
+    relay.down = False
+    standing = {"rank": 1, "player_id": "a", "name": "a", "score": 3}
+    assert js.run("sent") == {"accepted": 1, "ranked": True, "standings": [standing]}
+    assert js.run("client.report({match_id: 'x'}).catch((error) => error.status)") == 422
 
 
 def test_retries_grow_longer_and_differ_between_clients(start_node):
