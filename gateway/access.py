@@ -1,77 +1,90 @@
 """Keys and viewer tokens: who a caller is, and how much of a board they may see."""
 
+import base64
 import hashlib
 import math
 import time
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import jwt
 import msgspec
+from jwt.types import Options
 
 from boards.definitions.board import Board
 from boards.errors import ConfigError, Refusal
 
-Role = Literal["public", "report", "admin"]
+Role = Literal["public", "metrics", "report", "admin"]
 # The audience waits out a delay and a freeze, a `live` token only a freeze, and the admin key neither.
 Visibility = Literal["audience", "live", "admin"]
 
 EVERY_BOARD = "*"
 MIN_SECRET_BYTES = 32
 MAX_CREDENTIAL_BYTES = 8192
+CLOCK_SKEW_S = 60  # how far the clock of whoever signs a token may be ahead
+# Expiry is checked where a token is needed. The other claims are for whoever else reads the token.
+UNCHECKED_CLAIMS: Options = {"verify_exp": False, "verify_aud": False, "verify_sub": False, "verify_jti": False}
 
 
 class Caller(msgspec.Struct, frozen=True):
+    """What one key or token allows."""
+
     role: Role = "public"
     boards: frozenset[str] = frozenset()
     live: bool = False
-    exp: float = math.inf
+    expires_at: float = math.inf
 
     def require(self, role: Role) -> None:
-        if role != "public" and self.role not in (role, "admin"):
-            code = "unauthorized" if self is ANYONE else "forbidden"
-            raise Refusal(code, f"this needs the {role} key, sent as `Authorization: Bearer KEY`")
+        """Refuses unless this caller may use a route that needs `role`."""
+        if role == "public" or self.role in (role, "admin"):
+            return
+        self._require_unexpired()
+        code = "unauthorized" if self is ANYONE or role == "metrics" else "forbidden"
+        raise Refusal(code, f"this needs the {role} key, sent as `Authorization: Bearer KEY`")
 
     def may_read(self, board: Board) -> bool:
-        return not board.private or self._names(board)
+        return not board.private or self._covers(board)
 
     def visibility(self, board: Board) -> Visibility:
+        """How much of a board this caller sees.
+
+        A token that has expired is refused exactly where it would have shown more than anyone may see. So it never
+        blanks a public table, and never lets a delayed table pass for the live one.
+        """
         if self.role == "admin":
             return "admin"
+        skips_delay = self.live and board.delay > 0 and self._covers(board)
+        if skips_delay or board.private:
+            self._require_unexpired()
         if not self.may_read(board):
             code = "unauthorized" if self is ANYONE else "forbidden"
             raise Refusal(code, f"board {board.name} is private; send a viewer token that names it")
-        return "live" if self.live and board.delay and self._names(board) else "audience"
+        return "live" if skips_delay else "audience"
 
-    def _names(self, board: Board) -> bool:
+    def _covers(self, board: Board) -> bool:
         return not self.boards.isdisjoint((EVERY_BOARD, board.name, board.teams_of))
+
+    def _require_unexpired(self) -> None:
+        if self.expires_at <= time.time():
+            raise Refusal("unauthorized", "the token has expired; get a new one")
 
 
 ANYONE = Caller()
 
 
-class _Claims(msgspec.Struct):
-    exp: float
-    boards: frozenset[str]
-    live: bool = False
-
-
-def sign_token(secret: str, boards: Sequence[str], live: bool, expires_at: float) -> str:
-    claims = {"exp": math.ceil(expires_at), "boards": list(boards)} | ({"live": True} if live else {})
-    return jwt.encode(claims, _secrets(secret)[0], "HS256")
-
-
 class Keys:
-    """Each argument may hold several values, comma-separated, so that one can be rotated without a gap."""
+    """Tells who sent a key or a token.
 
-    def __init__(self, report: str, admin: str, token_secret: str) -> None:
-        reporter, operator = Caller("report"), Caller("admin", frozenset([EVERY_BOARD]))
-        if set(_listed(report)) & set(_listed(admin)):
-            raise ConfigError("RANKCAST_REPORT_KEY and RANKCAST_ADMIN_KEY must differ")
+    Each argument may hold several values, comma-separated, so that one can be rotated without a gap.
+    """
+
+    def __init__(self, report: str, admin: str, token_secret: str, metrics: str = "") -> None:
         # Looked up by digest, so that the time taken says nothing about a key.
-        self._callers = {_digest(key): reporter for key in _listed(report)}
-        self._callers |= {_digest(key): operator for key in _listed(admin)}
+        self._callers: dict[bytes, Caller] = {}
+        self._add(report, Caller("report"))
+        self._add(admin, Caller("admin", frozenset([EVERY_BOARD])))
+        self._add(metrics, Caller("metrics"))
         self._secrets = _secrets(token_secret) if token_secret else []
         self._verified = lru_cache(maxsize=4096)(self._verify)
 
@@ -84,21 +97,29 @@ class Keys:
         return self.identify(credential.strip())
 
     def identify(self, credential: str) -> Caller:
+        """The holder of a key or a token."""
         return self._callers.get(_digest(credential)) or self.from_token(credential)
 
     def from_token(self, token: str) -> Caller:
-        """Takes no key: a URL is no place for one."""
-        caller = self._verified(token[:MAX_CREDENTIAL_BYTES])
-        if caller.exp <= time.time():
-            raise expired()
-        return caller
+        """The holder of a token, even one that has expired. It takes no key: a URL is no place for one."""
+        return self._verified(token[:MAX_CREDENTIAL_BYTES])
+
+    def _add(self, keys: str, caller: Caller) -> None:
+        for key in _listed(keys):
+            holder = self._callers.setdefault(_digest(key), caller)
+            if holder is not caller:
+                raise ConfigError(
+                    f"RANKCAST_{holder.role.upper()}_KEY and RANKCAST_{caller.role.upper()}_KEY must differ"
+                )
 
     def _verify(self, token: str) -> Caller:
         for secret in self._secrets:
             try:
-                claims = msgspec.convert(jwt.decode(token, secret, ["HS256"]), _Claims)
-            except jwt.ExpiredSignatureError:
-                raise expired() from None
+                payload = jwt.decode(token, secret, ["HS256"], UNCHECKED_CLAIMS, leeway=CLOCK_SKEW_S)
+                claims = msgspec.convert(payload, _Claims)
+            except jwt.ImmatureSignatureError:
+                problem = "the token's `iat` or `nbf` is over a minute ahead; check the clock of whoever signed it"
+                raise Refusal("unauthorized", problem) from None
             except msgspec.ValidationError as error:
                 raise Refusal("unauthorized", f"the token's claims are wrong: {error}") from None
             except jwt.InvalidTokenError:
@@ -107,19 +128,34 @@ class Keys:
         raise Refusal("unauthorized", "the key or token is not valid here")
 
 
-def expired() -> Refusal:
-    return Refusal("unauthorized", "the token has expired; get a new one")
+class _Claims(msgspec.Struct):
+    exp: Annotated[float, msgspec.Meta(ge=0)]  # which rules out NaN, a time that never comes
+    boards: frozenset[str]
+    live: bool = False
+
+
+def sign_token(secret: str, boards: Sequence[str], live: bool, expires_at: float) -> str:
+    """Makes a viewer token with the first of the comma-separated secrets."""
+    claims: dict[str, Any] = {"exp": math.ceil(expires_at), "boards": list(boards)}
+    if live:
+        claims["live"] = True
+    return jwt.encode(claims, _secrets(secret)[0], "HS256")
+
+
+def signing_key(secret: str, algorithm: str = "HS256") -> jwt.PyJWK:
+    """A secret in the form that PyJWT takes, which binds it to one algorithm."""
+    return jwt.PyJWK({"kty": "oct", "k": base64.urlsafe_b64encode(secret.encode()).decode()}, algorithm)
 
 
 def _listed(values: str) -> list[str]:
     return [value for value in map(str.strip, values.split(",")) if value]
 
 
-def _secrets(values: str) -> list[str]:
+def _secrets(values: str) -> list[jwt.PyJWK]:
     secrets = _listed(values)
     if not secrets or any(len(secret.encode()) < MIN_SECRET_BYTES for secret in secrets):
         raise ConfigError(f"RANKCAST_TOKEN_SECRET must be at least {MIN_SECRET_BYTES} characters")
-    return secrets
+    return [signing_key(secret) for secret in secrets]
 
 
 def _digest(key: str) -> bytes:

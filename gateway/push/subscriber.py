@@ -9,7 +9,7 @@ from typing import Any
 
 from boards.errors import Refusal
 from boards.reports.bodies import Id, parse
-from gateway.access import Caller, expired
+from gateway.access import Caller
 from gateway.push import messages
 from gateway.push.feeds import Feed
 from gateway.push.hub import Hub
@@ -94,7 +94,7 @@ class Subscriber:
         if self._expiries:
             for path in [path for path, expiry in self._expiries.items() if expiry <= time.time()]:
                 self._unsubscribe(path)
-                self.refuse(expired(), path, ended=True)
+                self.refuse(Refusal("unauthorized", "the token has expired; get a new one"), path, ended=True)
 
     def end(self) -> None:
         self.hub.members.discard(self)
@@ -104,9 +104,7 @@ class Subscriber:
     def _watch(self, path: str, view: View, caller: Caller) -> None:
         board = view.selector.board
         visibility = caller.visibility(board)
-        needs_token = caller.exp < math.inf and (board.private or visibility != "audience")
-        if needs_token and caller.exp <= time.time():
-            raise expired()
+        needs_token = caller.expires_at < math.inf and (board.private or visibility != "audience")
         old = self._feeds.get(path)
         if old is None or old.channel.visibility != visibility:
             self._unsubscribe(path)
@@ -114,7 +112,7 @@ class Subscriber:
             if message := feed.message(path):
                 self.push(path, message)
         if needs_token:
-            self._expiries = (self._expiries or {}) | {path: caller.exp}
+            self._expiries = (self._expiries or {}) | {path: caller.expires_at}
         elif self._expiries:
             self._expiries.pop(path, None)
 

@@ -9,13 +9,13 @@ import psutil
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from gateway.access import sign_token
+from gateway.access import sign_token, signing_key
 from gateway.http.routes import ROUTES
 from tests.http.calls import assert_refused, bearer, fill, match, rank, scores
 from tests.push.screens import event_stream, watching
 
 VIEWS = [route for route in ROUTES if route.role == "public" and "{leaderboard}" in route.path]
-VAULT, LATE = "/v1/leaderboards/vault/top", "/v1/leaderboards/late/top"
+OPEN, VAULT, LATE = "/v1/leaderboards/open/top", "/v1/leaderboards/vault/top", "/v1/leaderboards/late/top"
 
 
 def named(route):
@@ -126,27 +126,50 @@ def test_a_token_is_taken_in_a_header_a_url_or_an_auth_message(stack):
 
 @pytest.mark.filterwarnings("ignore:The HMAC key")
 def test_only_a_well_signed_token_with_exp_and_boards_counts(stack):
-    claims, secret = {"exp": int(time.time()) + 60, "boards": ["vault"]}, stack.token_secret
-    assert stack.http.get(VAULT, headers=bearer(jwt.encode(claims | {"sub": "fan"}, secret))).status_code == 200
+    claims, secret = {"exp": int(time.time()) + 600, "boards": ["vault"]}, signing_key(stack.token_secret)
     for bad in [
-        jwt.encode(claims, "another secret, which is just as long"),
+        jwt.encode(claims, signing_key("another secret, which is just as long")),
         jwt.encode(claims, None, "none"),
-        jwt.encode(claims, secret, "HS512"),
+        jwt.encode(claims, signing_key(stack.token_secret, "HS512"), "HS512"),
         jwt.encode({"boards": ["vault"]}, secret),
         jwt.encode({"exp": claims["exp"]}, secret),
         jwt.encode(claims | {"boards": "vault"}, secret),
         jwt.encode(claims | {"live": "yes"}, secret),
         jwt.encode(claims | {"exp": None}, secret),
         jwt.encode(claims | {"nbf": claims["exp"]}, secret),
+        jwt.encode(claims | {"iat": claims["exp"]}, secret),
+        jwt.encode(claims | {"exp": float("nan")}, secret),
         "a.b.c",
         "é" * 2000,
     ]:
         assert_refused(stack.http.get(VAULT, params={"token": bad}), 401, "unauthorized", "token")
 
 
+def test_a_token_may_have_the_claims_that_other_libraries_add_and_a_clock_that_is_a_little_ahead(stack):
+    now = int(time.time())
+    for more in [{"iat": now + 55}, {"nbf": now + 55}, {"aud": "game"}, {"sub": 42}, {"jti": 7, "iss": "studio"}]:
+        ordinary = jwt.encode({"exp": now + 600, "boards": ["vault"]} | more, signing_key(stack.token_secret))
+        assert stack.http.get(VAULT, headers=bearer(ordinary)).status_code == 200, more
+
+
+@pytest.mark.parametrize(("path", "live", "needed"), [(OPEN, True, False), (LATE, False, False), (LATE, True, True)])
+def test_an_expired_token_is_refused_only_where_it_would_have_shown_more(stack, path, live, needed):
+    expired = token(stack, "*", live=live, lasts=-5)
+    with watching(stack) as by_message, watching(stack, f"/v1/ws?token={expired}") as by_url:
+        by_message.send("auth", token=expired)
+        answers = [by_message.subscribe(path), by_url.subscribe(path), by_url.subscribe(f"{path}?token={expired}")]
+        assert by_message.messages == answers[:1]
+    assert [answer.get("error", {}).get("code") for answer in answers] == ["unauthorized" if needed else None] * 3
+    for target, headers in [(f"{path}?token={expired}", {}), (path, bearer(expired))]:
+        assert handshake_status(stack, target, headers) == (401 if needed else 101)
+        for accept in ("application/json", "text/event-stream"):
+            with stack.http.stream("GET", target, headers=headers | {"Accept": accept}) as answer:
+                assert answer.status_code == (401 if needed else 200)
+
+
 def test_the_token_command_prints_what_was_asked_for(stack):
     printed = stack.cli("token", "--board", "vault", "--board", "late", "--live", "--expires", "15m").stdout.strip()
-    claims = jwt.decode(printed, stack.token_secret, ["HS256"])
+    claims = jwt.decode(printed, signing_key(stack.token_secret), ["HS256"])
     assert claims == {"boards": ["vault", "late"], "live": True, "exp": pytest.approx(time.time() + 900, abs=20)}
     assert stack.http.get(VAULT, params={"token": printed}).status_code == 200
     refused = stack.cli("token", "--expires", "soon")
