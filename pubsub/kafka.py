@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -11,11 +11,11 @@ from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from boards.errors import Unavailable
-from pubsub.kafka_cluster import INTAKE_GROUP, KafkaCluster, reachable, running, started, stop
-from pubsub.log import ORIGIN_SHIFT, Delivery, Gap, LogInfo, LogReader, Positions
+from pubsub.kafka_catalog import KafkaCatalogReader
+from pubsub.kafka_cluster import INTAKE_GROUP, KEEP_FOR_EVER, KafkaCluster, reachable, running, started, stop
+from pubsub.log import ORIGIN_SHIFT, CatalogReader, Delivery, Gap, LogInfo, LogReader, Positions
 
 DEFAULT_PARTITIONS = 12  # shared evenly by 1, 2, 3, 4, 6 or 12 workers or shards
-KEEP_FOR_EVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}  # upkeep trims it
 
 
 class KafkaLog:
@@ -37,11 +37,27 @@ class KafkaLog:
 
     async def append(self, messages: list[tuple[int, bytes]]) -> Positions:
         origin = (await self.info()).origin
+        sent = await self._send(self._topic, messages)
+        return {done.partition: origin + done.offset + 1 for done in sent}
+
+    async def publish(self, entries: Sequence[bytes]) -> None:
+        await self.info()
+        await self._send(self._cluster.catalog_topic, [(0, entry) for entry in entries])
+
+    @asynccontextmanager
+    async def catalog_reader(self) -> AsyncIterator[CatalogReader]:
+        reader = KafkaCatalogReader(self._cluster)
+        try:
+            yield reader
+        finally:
+            await reader.close()
+
+    async def _send(self, topic: str, messages: list[tuple[int, bytes]]) -> list[Any]:
         producer = await self._client("producer")
         try:
             async with reachable():
-                sent = [await producer.send(self._topic, data, partition=partition) for partition, data in messages]
-                return {done.partition: origin + done.offset + 1 for done in await asyncio.gather(*sent)}
+                sent = [await producer.send(topic, data, partition=partition) for partition, data in messages]
+                return await asyncio.gather(*sent)
         except Unavailable:
             # An error that an idempotent producer does not retry by itself leaves it unusable.
             if self._clients.pop("producer", None):
@@ -115,6 +131,7 @@ class KafkaLog:
                 await (await self._client("producer")).send_and_wait(described.topic, proposal)
             info = msgspec.json.decode((await consumer.getone()).value, type=LogInfo)
         await self._cluster.ensure_topic(self._topic, info.partitions, KEEP_FOR_EVER)
+        await self._cluster.ensure_topic(self._cluster.catalog_topic, 1, KEEP_FOR_EVER)
         return info
 
 

@@ -13,6 +13,7 @@ from aiokafka.errors import KafkaConnectionError, KafkaError, TopicAlreadyExists
 from boards.errors import Unavailable
 
 INTAKE_GROUP = "intake"
+KEEP_FOR_EVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
 CALL_TIMEOUT_S = 10.0
 START_TIMEOUT_S = 30.0  # includes joining a group, which may wait for a dead member to time out
 STOP_TIMEOUT_S = 1.0  # a client that cannot reach its broker would wait for ever to say goodbye
@@ -69,6 +70,10 @@ class KafkaCluster:
     @property
     def public_topic(self) -> str:
         return f"{self.prefix}.scores"
+
+    @property
+    def catalog_topic(self) -> str:
+        return f"{self.prefix}.catalog"
 
     def producer(self) -> AIOKafkaProducer:
         return AIOKafkaProducer(**self.connection, acks="all", enable_idempotence=True, max_batch_size=1 << 19)

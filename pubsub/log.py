@@ -1,6 +1,6 @@
 """The score log: numbered partitions of messages, each message holding many records."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -38,6 +38,14 @@ class LogReader(Protocol):
         """Messages from those positions on, in order within each partition."""
 
 
+class CatalogReader(Protocol):
+    async def read(self) -> list[bytes]:
+        """Every entry acknowledged before this call that this reader has not yet given, without waiting for more.
+
+        If the log was replaced or went back, it gives everything again from the start. It can go on after an error.
+        """
+
+
 class ScoreLog(Protocol):
     """Every call raises Unavailable while the log cannot be reached."""
 
@@ -48,6 +56,12 @@ class ScoreLog(Protocol):
 
     async def append(self, messages: list[tuple[int, bytes]]) -> Positions:
         """Returns once all are durable, with the position after them. After an error, any of them may be."""
+
+    async def publish(self, entries: Sequence[bytes]) -> None:
+        """Add entries to the catalog, an ordered list that is never trimmed. Returns once they are durable."""
+
+    def catalog_reader(self) -> AbstractAsyncContextManager[CatalogReader]:
+        """A reader that starts at the catalog's first entry. Nothing connects before its first read."""
 
     async def starts(self) -> Positions: ...
 

@@ -3,30 +3,20 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
 from redis.asyncio import Redis
-from redis.exceptions import OutOfMemoryError, RedisError
 
 from boards.errors import Unavailable
-from pubsub.log import ORIGIN_SHIFT, Delivery, Gap, LogInfo, LogReader, Positions
+from pubsub.log import ORIGIN_SHIFT, CatalogReader, Delivery, Gap, LogInfo, LogReader, Positions
+from pubsub.stream_catalog import StreamCatalogReader
+from pubsub.stream_server import CATALOG_KEY, KEY, reachable
 
-KEY = "rc1log"
 LEASE_S = 3.0
 MESSAGES_PER_READ = 128
-
-
-@contextmanager
-def _reachable() -> Iterator[None]:
-    try:
-        yield
-    except OutOfMemoryError:
-        raise Unavailable("the score log is full; see that the apply and ledger workers are running") from None
-    except (RedisError, OSError) as error:
-        raise Unavailable(f"the score log's Redis cannot be reached ({type(error).__name__})") from error
 
 
 class StreamLog:
@@ -36,21 +26,29 @@ class StreamLog:
         self._redis = redis
         self._partitions = partitions or 1
         self._info: LogInfo | None = None
-        self._open, self._append, self._lease = (
+        self._open, self._append, self._lease, self._publish = (
             redis.register_script((files("pubsub") / "lua" / f"{name}.lua").read_text())
-            for name in ("open", "append", "lease")
+            for name in ("open", "append", "lease", "publish")
         )
 
     async def info(self) -> LogInfo:
         return self._info or (await self._describe())[0]
 
     async def append(self, messages: list[tuple[int, bytes]]) -> Positions:
-        with _reachable():
+        with reachable():
             ids = await self._append([KEY], [part for message in messages for part in message])
         if not ids:
             self._info = None
             raise Unavailable("the score log was lost and is being created again")
         return {partition: int(id_[2:]) + 1 for (partition, _), id_ in zip(messages, ids, strict=True)}
+
+    async def publish(self, entries: Sequence[bytes]) -> None:
+        with reachable():
+            await self._publish([CATALOG_KEY], entries)
+
+    @asynccontextmanager
+    async def catalog_reader(self) -> AsyncIterator[CatalogReader]:
+        yield StreamCatalogReader(self._redis)
 
     async def starts(self) -> Positions:
         return (await self._describe())[1]
@@ -68,12 +66,12 @@ class StreamLog:
                 await asyncio.wait_for(reader.lease(0.001), 0.5)
 
     async def trim(self, before: Positions) -> None:
-        with _reachable():
+        with reachable():
             for partition, position in before.items():
                 await self._redis.xtrim(f"{KEY}:{partition}", minid=f"0-{position}", approximate=False)
 
     async def is_crowded(self) -> bool:
-        with _reachable():
+        with reachable():
             memory = await self._redis.info("memory")
         return bool(0 < memory["maxmemory"] < 2 * memory["used_memory"])
 
@@ -84,7 +82,7 @@ class StreamLog:
         await self._redis.aclose()
 
     async def _describe(self) -> tuple[LogInfo, Positions, Positions]:
-        with _reachable():
+        with reachable():
             partitions, origin, starts, ends = await self._open([KEY], [self._partitions, ORIGIN_SHIFT])
         self._info, self._partitions = LogInfo(partitions, origin), partitions
         return self._info, dict(enumerate(starts)), dict(enumerate(ends))
@@ -102,7 +100,7 @@ class _StreamReader:
 
     async def lease(self, seconds: float) -> None:
         if self._group is not None:
-            with _reachable():
+            with reachable():
                 lease = await self._log._lease([f"{KEY}:lease:{self._group}"], [self._name, int(seconds * 1000)])
             self._leading = bool(lease)
 
@@ -117,7 +115,7 @@ class _StreamReader:
             await asyncio.sleep(wait_s)
             return []
         streams: Any = {f"{KEY}:{partition}": f"0-{position - 1}" for partition, position in positions.items()}
-        with _reachable():
+        with reachable():
             reply: Any = await self._log._redis.xread(streams, MESSAGES_PER_READ, int(wait_s * 1000) or None)
         deliveries = []
         for key, entries in reply:

@@ -132,3 +132,15 @@ async def test_a_log_that_cannot_be_reached_is_unavailable(stack, open_log):
     for call in (log.info, log.ends, lambda: log.append([(0, b"m")])):
         with pytest.raises(Unavailable):
             await call()
+
+
+async def test_the_catalog_gives_each_reader_every_acknowledged_entry_once_and_in_order(log, open_log):
+    many = [b"%300d" % number for number in range(12_000)]
+    async with (await open_log()).catalog_reader() as early, log.catalog_reader() as late:
+        assert await early.read() == []
+        for entries in ([b"first"], many, [b"same", b"same"], [b"same"], []):
+            await log.publish(entries)
+            assert await early.read() == entries
+            assert await early.read() == []
+        await log.trim(await log.ends())
+        assert await late.read() == [b"first", *many, b"same", b"same", b"same"]
