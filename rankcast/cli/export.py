@@ -2,16 +2,20 @@
 
 import sys
 from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any, Unpack
+from typing import Unpack
 
 import click
+import httpx
 import msgspec
 
-from files.spreadsheet import Sheet
+from boards.definitions.board import Board
+from boards.definitions.parsing import boards_from_descriptions
+from files.spreadsheet import to_csv
 from rankcast.cli.remote import pass_client, split_options
-from rankcast.client import Client, Row, views
-from rankcast.client.calls import encode
+from rankcast.client import Client, views
+from rankcast.client.calls import Call, next_path, successful
+
+PAGE_ROWS = 1000
 
 
 @click.command()
@@ -23,38 +27,38 @@ def export(client: Client, leaderboard: str, format_: str, **split: Unpack[views
     """Write a whole leaderboard, or one split, to standard output."""
     # Its full name keeps every page in one period, even across a rollover.
     name = client.leaderboard(leaderboard).leaderboard
-    pages = _pages(client, name, split)
-    if format_ == "csv":
-        board = next(board for board in client.boards() if board.board == name.partition(":")[0])
-        pieces = _csv(Sheet(board.tie_breakers), pages)
-    else:
-        pieces = _json(pages)
-    sys.stdout.buffer.writelines(pieces)
+    board = boards_from_descriptions(client.get("/v1/boards"))[name.partition(":")[0]]
+    pages = _pages(client, views.top(name, PAGE_ROWS, **split).path)
+    sys.stdout.buffer.writelines(_as_csv(board, pages) if format_ == "csv" else _as_json(pages))
     sys.stdout.buffer.flush()
 
 
-def _pages(client: Client, leaderboard: str, split: views.Split) -> Iterator[list[Row]]:
+def _pages(client: Client, first_path: str) -> Iterator[bytes]:
+    """The body of each page, as the server wrote it."""
     warned = False
-    for page in client.pages(leaderboard, **split):
-        if page.status in ("updating", "frozen") and not warned:
-            click.echo(f"The leaderboard is {page.status}, so the latest results may be missing.", err=True)
+    path: str | None = first_path
+    while path:
+        response: httpx.Response = client.send(Call("GET", path, successful))
+        status = response.headers.get("Rankcast-Status")
+        if status in ("updating", "frozen") and not warned:
+            click.echo(f"The leaderboard is {status}, so the latest results may be missing.", err=True)
             warned = True
-        yield page.rows
+        yield response.content
+        path = next_path(path, response)
 
 
-def _csv(sheet: Sheet, pages: Iterator[list[Row]]) -> Iterator[bytes]:
+def _as_csv(board: Board, pages: Iterator[bytes]) -> Iterator[bytes]:
     # The header waits for the first page, so that a refusal leaves nothing that looks like an empty table.
-    header = sheet.header()
-    for rows in pages:
-        plain: list[dict[str, Any]] = msgspec.to_builtins(rows, builtin_types=[Decimal])
-        yield (header + sheet.lines(plain)).encode()
-        header = ""
+    for number, page in enumerate(pages):
+        yield to_csv(board, page, header=number == 0)
 
 
-def _json(pages: Iterator[list[Row]]) -> Iterator[bytes]:
+def _as_json(pages: Iterator[bytes]) -> Iterator[bytes]:
     """One array, with a row on each line."""
-    before = b"[\n"
-    for rows in filter(None, pages):
-        yield before + b",\n".join(map(encode, rows))
-        before = b",\n"
-    yield b"[]\n" if before == b"[\n" else b"\n]\n"
+    started = False
+    for page in pages:
+        for row in msgspec.json.decode(page, type=list[msgspec.Raw]):
+            yield b",\n" if started else b"[\n"
+            yield bytes(row)
+            started = True
+    yield b"\n]\n" if started else b"[]\n"

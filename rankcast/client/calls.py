@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any, Generic, TypeVar, cast
 from urllib.parse import quote, urlencode
 
@@ -49,9 +49,17 @@ def given(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _exact_number(text: str) -> Decimal | float:
+    """Read a JSON number digit for digit. Metadata may hold one whose exponent is beyond even a Decimal."""
+    try:
+        return Decimal(text)
+    except InvalidOperation:
+        return float(text)
+
+
 @functools.cache
 def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape, float_hook=Decimal)
+    return msgspec.json.Decoder(shape, float_hook=_exact_number)
 
 
 def decode(content: bytes | str | msgspec.Raw, shape: Any) -> Any:
@@ -69,10 +77,26 @@ def refusal(response: httpx.Response) -> Refused:
     return Refused(error.code, error.message, response.status_code)
 
 
+def successful(response: httpx.Response) -> httpx.Response:
+    """Return the response, or raise the server's refusal."""
+    if not response.is_success:
+        raise refusal(response)
+    return response
+
+
 def body_as(shape: type[T]) -> Callable[[httpx.Response], T]:
+    """Make a reader that decodes a successful response into `shape`."""
+
     def read(response: httpx.Response) -> T:
-        if not response.is_success:
-            raise refusal(response)
-        return cast(T, decode(response.content, shape))
+        return cast(T, decode(successful(response).content, shape))
 
     return read
+
+
+def next_path(path: str, response: httpx.Response) -> str | None:
+    """The path of the page that follows the one read from `path`, if there is one."""
+    link = response.links.get("next")
+    if link is None:
+        return None
+    # Only the query is taken: behind a proxy, the server does not know the address that reaches it.
+    return f"{path.partition('?')[0]}?{link['url'].partition('?')[2]}"

@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from . import models
-from .calls import Call, body_as, given, path_of
+from .calls import Call, body_as, given, next_path, path_of
 from .models import ChangeReceipt, Match, Points, Receipt, Result
 
 R = TypeVar("R", Receipt, ChangeReceipt)
@@ -83,10 +83,7 @@ def page(path: str) -> Call[models.Page]:
 
     def read(response: httpx.Response) -> models.Page:
         rows = body_as(list[models.Row])(response)
-        link = response.links.get("next")
-        # Only the query is taken: behind a proxy, the server does not know the address that reaches it.
-        following = f"{path.partition('?')[0]}?{link['url'].partition('?')[2]}" if link else None
-        return models.Page(rows, response.headers.get("Rankcast-Status", ""), following)
+        return models.Page(rows, response.headers.get("Rankcast-Status", ""), next_path(path, response))
 
     return Call("GET", path, read)
 

@@ -39,7 +39,7 @@ class Row(Struct, omit_defaults=True):
     player_id: str
     name: str
     score: Decimal
-    tie_breakers: list[int] = []
+    tie_breakers: list[int | None] = []
     avatar: str | None = None
     country: str | None = None
     metadata: dict[str, Any] | None = None

@@ -3,6 +3,8 @@ import io
 import json
 from decimal import Decimal
 
+import msgspec
+
 from rankcast.client import Match, Result
 
 
@@ -45,3 +47,13 @@ def test_an_empty_leaderboard_is_an_empty_table_and_a_wrong_one_is_no_table(stac
     for arguments in (["nope:2026-10"], ["ladder", "--group", "A"]):
         done = stack.cli("export", *arguments)
         assert (done.returncode, done.stdout) == (2, ""), done.stderr
+
+
+def test_metadata_whose_numbers_fit_no_type_is_written_as_it_was_sent(stack, admin, season):
+    metadata = '{"n":1e-99999999999999999999,"m":1e-999999,"k":1.10}'
+    result = f'{{"player_id":"{season}","points":1,"metadata":{metadata}}}'
+    admin.report(msgspec.Raw(f'{{"match_id":"{season}","season":"{season}","results":[{result}]}}'), wait=True)
+    (row,) = csv.DictReader(io.StringIO(stack.cli("export", f"cup:{season}", check=True).stdout))
+    assert row["metadata"] == metadata
+    assert metadata in stack.cli("export", f"cup:{season}", "--format", "json", check=True).stdout
+    assert admin.top(f"cup:{season}")[0].metadata == {"n": 0, "m": Decimal("1e-999999"), "k": Decimal("1.10")}
