@@ -1,0 +1,104 @@
+"""What a small history leaves in the ledger and in Redis, against the files in `pinned/`.
+
+A failure here means that a stored format has changed. Give the format a new version, with a migration, and pin that
+version in a new file: a failing test leaves what it found in its temporary folder.
+"""
+
+import hashlib
+import re
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+import redis
+
+from tests.harness import Stack
+
+PINNED = Path(__file__).parent / "pinned"
+CONFIG = """
+[boards.cup]
+windows = ["all-time"]
+min_points = -1000
+tie_breakers = ["wins", "-place:min"]
+split_by = ["group"]
+
+[boards.compact]
+windows = ["monthly"]
+max_total = 1000
+approximate_beyond = 1000
+
+[boards.laps]
+windows = ["all-time"]
+scoring = "best"
+order = "lowest"
+decimals = 3
+ties = "dense"
+"""
+RESULTS = {
+    "cup": [
+        {"player_id": "amy", "points": 70000, "tie_breakers": {"wins": 2, "place": 1}, "name": "Amy", "group": "A"},
+        {"player_id": "bo", "points": -300, "tie_breakers": {"wins": -1, "place": 300}},
+        {"player_id": "cy", "points": 0},
+    ],
+    "compact": [{"player_id": "amy", "points": 12}],
+    "laps": [{"player_id": "amy", "points": 61.25}],
+}
+# A migration that has been released has run on users' ledgers, so a change belongs in a new one.
+MIGRATIONS = {"0001_ledger.sql": "44df494eaf648c42f0ffcfe4dc5d179e36484b8e56c34b62f8372c3693429c39"}
+
+
+@pytest.fixture(scope="module")
+def stack():
+    with Stack(CONFIG) as stack:
+        for board, results in RESULTS.items():
+            match = {"board": board, "match_id": "m1", "occurred_at": "2026-10-05T12:00:00Z", "results": results}
+            stack.reporter.post("/v1/scores", json=match).raise_for_status()
+        assert stack.cli("verify").returncode == 0  # waits for both workers
+        yield stack
+
+
+@pytest.fixture
+def assert_pinned(tmp_path):
+    def compare(name, lines):
+        found = "".join(f"{line}\n" for line in lines)
+        (tmp_path / name).write_text(found)
+        assert (PINNED / name).exists(), f"this version is not pinned yet; see {tmp_path / name}"
+        assert found == (PINNED / name).read_text()
+
+    return compare
+
+
+def ledger_version(stack):
+    return stack.sql("SELECT max(version) FROM migrations")[0][0]
+
+
+def test_released_migrations_are_never_edited():
+    folder = files("storage.ledger") / "sql" / "migrations"
+    for name, checksum in MIGRATIONS.items():
+        assert hashlib.sha256((folder / name).read_bytes()).hexdigest() == checksum, name
+
+
+def test_the_ledgers_schema(stack, assert_pinned):
+    columns = stack.sql(
+        "SELECT table_name, string_agg(column_name || ' ' || udt_name, ', ' ORDER BY ordinal_position)"
+        " FROM information_schema.columns WHERE table_schema = 'public' GROUP BY 1 ORDER BY 1"
+    )
+    assert_pinned(f"ledger-{ledger_version(stack)}-schema.txt", [f"{table}: {names}" for table, names in columns])
+
+
+def test_the_ledgers_order_keys(stack, assert_pinned):
+    rows = stack.sql("SELECT leaderboard, player_id, encode(key, 'hex') FROM totals ORDER BY leaderboard, key")
+    assert_pinned(f"ledger-{ledger_version(stack)}-order-keys.txt", [" ".join(row) for row in rows])
+
+
+def test_the_names_of_redis_keys_and_the_members_of_rankings(stack, assert_pinned):
+    lines, versions = [], set()
+    with redis.Redis.from_url(stack.env["RANKCAST_REDIS_URL"], protocol=2) as client:
+        for key in client.scan_iter("rc[0-9]:*"):
+            versions.add(key.partition(b":")[0].decode())
+            name = re.sub(rb":[0-9a-f]+\{", b":GENERATION{", key)
+            kind = client.type(key).decode()
+            members = client.zrange(key, 0, -1, withscores=True) if kind == "zset" else ""
+            lines.append(f"{name!r} {kind} {members}".strip())
+    (version,) = versions
+    assert_pinned(f"redis-{version}.txt", sorted(lines))
