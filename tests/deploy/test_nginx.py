@@ -83,8 +83,8 @@ def test_a_long_list_of_friends_fits(site):
 
 
 def test_metrics_are_not_public(site):
-    assert site.stack.http.get("/metrics").status_code == 200
-    assert site.http.get("/metrics").status_code == 404
+    assert site.stack.admin.get("/metrics").status_code == 200
+    assert site.http.get("/metrics", headers=site.stack.admin.headers).status_code == 404
 
 
 def test_no_log_holds_a_token_even_when_the_gateway_is_down(site):
