@@ -1,0 +1,113 @@
+using System;
+using System.Collections.Generic;
+
+namespace Rankcast
+{
+    /// <summary>One period of a board: its size, status and dates.</summary>
+    public sealed class Leaderboard
+    {
+        internal Leaderboard(JsonValue json)
+        {
+            Name = json["leaderboard"].AsString();
+            Title = json["title"].AsString();
+            Players = json["players"].AsLong();
+            Status = json["status"].AsString();
+            StartsAt = json["starts_at"].TimeOrNull();
+            EndsAt = json["ends_at"].TimeOrNull();
+            Revealed = json["revealed"].IntOrNull();
+        }
+
+        /// <summary>The API's `leaderboard`, as in "global:2026-10". C# forbids a member named as its class.</summary>
+        public string Name { get; }
+
+        public string Title { get; }
+        public long Players { get; }
+
+        /// <summary>"live", "updating", "frozen" or "final".</summary>
+        public string Status { get; }
+
+        public DateTimeOffset? StartsAt { get; }
+        public DateTimeOffset? EndsAt { get; }
+
+        /// <summary>While frozen: how many rows have been revealed from the bottom.</summary>
+        public int? Revealed { get; }
+    }
+
+    /// <summary>A board's rules and periods.</summary>
+    public sealed class Board
+    {
+        internal Board(JsonValue json)
+        {
+            Name = json["board"].AsString();
+            Title = json["title"].AsString();
+            Windows = json["windows"].Strings();
+            Season = json["season"].StringOrNull();
+            Timezone = json["timezone"].AsString();
+            Scoring = json["scoring"].AsString();
+            Order = json["order"].AsString();
+            Decimals = json["decimals"].AsInt();
+            TieBreakers = json["tie_breakers"].Strings();
+            Ties = json["ties"].AsString();
+            SplitBy = json["split_by"].Strings();
+            MinPoints = json["min_points"].AsDecimal();
+            MaxPoints = json["max_points"].AsDecimal();
+            MaxTotal = json["max_total"].DecimalOrNull();
+            ReviewAbove = json["review_above"].DecimalOrNull();
+            ApproximateBeyond = json["approximate_beyond"].LongOrNull();
+            TeamsOf = json["teams_of"].StringOrNull();
+            Delay = json["delay"].AsDouble();
+            Private = json["private"].AsBool();
+            Frozen = json["frozen"].AsBool();
+            Current = json["current"].MapOf(period => period.AsString());
+            Periods = json["periods"].ListOf(period => new Period(period));
+        }
+
+        /// <summary>The API's `board`.</summary>
+        public string Name { get; }
+
+        public string Title { get; }
+        public IReadOnlyList<string> Windows { get; }
+        public string Season { get; }
+        public string Timezone { get; }
+        public string Scoring { get; }
+        public string Order { get; }
+        public int Decimals { get; }
+        public IReadOnlyList<string> TieBreakers { get; }
+        public string Ties { get; }
+        public IReadOnlyList<string> SplitBy { get; }
+        public decimal MinPoints { get; }
+        public decimal MaxPoints { get; }
+        public decimal? MaxTotal { get; }
+        public decimal? ReviewAbove { get; }
+        public long? ApproximateBeyond { get; }
+        public string TeamsOf { get; }
+
+        /// <summary>In seconds.</summary>
+        public double Delay { get; }
+
+        public bool Private { get; }
+        public bool Frozen { get; }
+
+        /// <summary>The current period of each window.</summary>
+        public IReadOnlyDictionary<string, string> Current { get; }
+
+        public IReadOnlyList<Period> Periods { get; }
+    }
+
+    /// <summary>A period that has results.</summary>
+    public sealed class Period
+    {
+        internal Period(JsonValue json)
+        {
+            Name = json["period"].AsString();
+            Window = json["window"].AsString();
+            Status = json["status"].AsString();
+        }
+
+        /// <summary>The API's `period`.</summary>
+        public string Name { get; }
+
+        public string Window { get; }
+        public string Status { get; }
+    }
+}
