@@ -1,10 +1,11 @@
 """Prometheus metrics. No label comes from a caller, and none names a board, so they give no result away."""
 
 import os
-from collections import Counter as Tallies
+from collections import Counter as Counts
+from pathlib import Path
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest, values
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from gateway.statuses import ERRORS
 
@@ -23,20 +24,22 @@ SUMMED = {
 
 
 class Metrics:
+    """The measures of one gateway. With `--workers`, each process has its number, and any of them answers for all."""
+
     def __init__(self, worker: int = 0) -> None:
         self._registry = registry = CollectorRegistry()
         if SHARED_FOLDER in os.environ:
-            values.ValueClass = values.MultiProcessValue(lambda: worker)  # type: ignore[no-untyped-call]
+            _succeed(Path(os.environ[SHARED_FOLDER]), worker)
             MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
             registry = CollectorRegistry()
         else:
             ProcessCollector(registry=registry)
 
         # Hot paths add to these plain numbers, and `flush` passes them on.
-        self.counts: Tallies[str] = Tallies()
+        self.counts: Counts[str] = Counts()
         self._counters = {name: Counter(f"rankcast_{name}", text, registry=registry) for name, text in COUNTS.items()}
         self.gauges = {
-            name: Gauge(f"rankcast_{name}", text, registry=registry, multiprocess_mode="sum")
+            name: Gauge(f"rankcast_{name}", text, registry=registry, multiprocess_mode="livesum")
             for name, text in SUMMED.items()
         }
         refusals = Counter("rankcast_refusals", "Errors given to callers.", ["code"], registry=registry)
@@ -64,3 +67,11 @@ class Metrics:
     def render(self) -> bytes:
         self.flush()
         return generate_latest(self._registry)
+
+
+def _succeed(folder: Path, worker: int) -> None:
+    """Takes over from the process that last had this number, whose connections must no longer be counted."""
+    pid_file = folder / f"worker-{worker}.pid"
+    if pid_file.exists():
+        mark_process_dead(pid_file.read_text())  # type: ignore[no-untyped-call]
+    pid_file.write_text(str(os.getpid()))

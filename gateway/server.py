@@ -8,7 +8,7 @@ import resource
 import ssl
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import NoReturn
 
 import uvicorn
 
@@ -25,17 +25,16 @@ logger = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
+    """uvicorn's server, which leaves signals to the caller."""
+
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # signals are the caller's
+        yield
 
-    async def on_tick(self, counter: int) -> bool:
-        stopping = await super().on_tick(counter)
-        if counter % 10 == 0:  # each second
-            Connection.date_line = b"".join(b"%b: %b\r\n" % header for header in self.server_state.default_headers)
-            for connection in list(self.server_state.connections):
-                cast(Connection, connection).tick()
-        return stopping
+    def stop_listening(self) -> None:
+        if self.started:
+            for listener in self.servers:
+                listener.close()
 
 
 async def serve(gateway: Gateway, listen: Listen, max_connections: int | None, drain_s: float) -> None:
@@ -46,23 +45,30 @@ async def serve(gateway: Gateway, listen: Listen, max_connections: int | None, d
     if listen.report_port:
         servers[listen.report_port] = _server(App(gateway), listen, listen.client_ca)
     await gateway.start()
+    ticking = asyncio.create_task(_tick_connections())
     serving = [asyncio.create_task(server.serve([listen.bind(port)])) for port, server in servers.items()]
     background = asyncio.create_task(gateway.run())
     logger.info("listening on %s://%s:%d", "https" if listen.tls_cert else "http", listen.host, listen.port)
     try:
-        done, _ = await asyncio.wait([background, *serving], return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait([background, ticking, *serving], return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
     finally:
         gateway.draining = True
         for server in servers.values():
-            for listener in getattr(server, "servers", ()):
-                listener.close()
+            server.stop_listening()
         await gateway.hub.drain(drain_s)
         for server in servers.values():
             server.should_exit = True
         await asyncio.wait(serving)
         background.cancel()
-        await asyncio.wait([background])
+        ticking.cancel()
+        await asyncio.wait([background, ticking])
+
+
+async def _tick_connections() -> NoReturn:
+    while True:
+        Connection.tick()
+        await asyncio.sleep(1)
 
 
 def _server(app: App, listen: Listen, client_ca: Path | None) -> _Server:
@@ -95,6 +101,7 @@ def _server(app: App, listen: Listen, client_ca: Path | None) -> _Server:
 
 
 def _raise_file_limit() -> int:
+    """Asks the system for as many open files as it allows, and returns that number."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in (hard, 65_536, 10_240):  # macOS has no hard limit, and refuses to say what it allows
         with contextlib.suppress(ValueError, OSError):

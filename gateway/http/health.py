@@ -21,11 +21,15 @@ class Health(msgspec.Struct):
 
 
 class Lag(msgspec.Struct):
+    """How many seconds the oldest record has waited for each kind of worker, or null if that cannot be told."""
+
     apply: float | None
     ledger: float | None
 
 
 class Overview(msgspec.Struct):
+    """The audience of all gateways together, and the workers' lag."""
+
     gateways: int
     connections: int
     subscriptions: int
@@ -37,7 +41,7 @@ async def healthz(call: Call) -> Response:
 
 
 async def readyz(call: Call) -> Response:
-    """PostgreSQL has no part in this: boards stay live without it."""
+    """Whether it can take reports and serve reads. PostgreSQL has no part in this: boards stay live without it."""
     gateway = call.gateway
     if gateway.draining:
         raise Unavailable("the gateway is shutting down")
@@ -48,11 +52,13 @@ async def readyz(call: Call) -> Response:
 
 
 async def status(call: Call) -> Response:
-    gateway, gateways = call.gateway, {}
+    gateway = call.gateway
+    gateways = {}
     with suppress(Unavailable):
         gateways = await present(gateway.redis)
     gateways[gateway.name] = gateway.presence
-    connections, subscriptions = map(sum, zip(*gateways.values(), strict=True))
+    connections = sum(presence.connections for presence in gateways.values())
+    subscriptions = sum(presence.subscriptions for presence in gateways.values())
     return json_response(Overview(len(gateways), connections, subscriptions, await _lag(gateway)))
 
 
@@ -73,8 +79,8 @@ async def metrics(call: Call) -> Response:
 async def _lag(gateway: Gateway) -> Lag:
     trackers = gateway.trackers.values()
     lag = Lag(None, None)
-    if all(each.mirror.rankings for each in trackers):
-        lag.apply = round(max(each.lag_s() for each in trackers), 3)
+    if all(tracker.mirror.rankings for tracker in trackers):
+        lag.apply = round(max(tracker.lag_s() for tracker in trackers), 3)
     with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(LOOKUP_TIMEOUT_S), gateway.postgres.connection() as connection:
             ledger = Ledger(connection)

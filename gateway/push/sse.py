@@ -45,10 +45,13 @@ class EventStream(Subscriber):
         listening = asyncio.create_task(notice_the_end())
         try:
             await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
-            while message := await self._next.get():
+            while True:
+                message = await self._next.get()
+                if message is None:
+                    break
                 await send({"type": "http.response.body", "body": b"data: %b\n\n" % message.text, "more_body": True})
                 self.release()
-                if not self._feeds and self._next.empty():  # its token has expired
+                if not self._subscriptions and self._next.empty():  # that was the error that ended it
                     break
             await send({"type": "http.response.body", "body": b""})
         finally:

@@ -5,130 +5,138 @@ import math
 import sys
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from boards.errors import Refusal
-from boards.reports.bodies import Id, parse
+from boards.reports.bodies import Id
 from gateway.access import Caller
 from gateway.push import messages
-from gateway.push.feeds import Feed
 from gateway.push.hub import Hub
-from gateway.push.messages import HEARTBEAT, Auth, ClientMessage, Outgoing, Subscribe
-from gateway.views.paths import View
+from gateway.push.messages import HEARTBEAT, Outgoing
+from gateway.push.subscriptions import Subscription, ViewSubscription
 
 HEARTBEAT_INTERVAL_S = 15.0  # well inside the 60 seconds after which proxies drop a silent connection
 MAX_SUBSCRIPTIONS = 128
 MAX_ROWS = 10_000  # over one connection's subscriptions
 MAX_PATH_CHARACTERS = 8192
+NO_PATH = ""  # where the messages that belong to no subscription wait for a slow reader
 
 
 class Subscriber:
-    __slots__ = ("_caller", "_expiries", "_feeds", "_owed", "descriptor", "hub", "idle", "sent_at")
+    """A connection that is pushed views. It keeps each subscription within what its caller may see."""
+
+    __slots__ = ("_caller", "_next_expiry", "_owed", "_subscriptions", "descriptor", "hub", "idle", "sent_at")
 
     def __init__(self, hub: Hub, caller: Caller) -> None:
         self.hub = hub
         self._caller = caller
-        self._feeds: dict[str, Feed] = {}
-        self._expiries: dict[str, float] | None = None  # of the subscriptions that rest on a token
+        self._subscriptions: dict[str, Subscription] = {}
+        self._next_expiry = math.inf  # of the tokens in use
         self._owed: dict[str, Outgoing] | None = None  # the newest for each path, while the reader is behind
         self.sent_at = hub.now
         self.descriptor = -1
         self.idle: asyncio.WriteTransport | None = None
 
     def write(self, message: Outgoing) -> None:
+        """Sends a message in the connection's own protocol."""
         raise NotImplementedError
 
     def leave(self) -> None:
+        """Closes the connection, because the gateway is shutting down."""
         raise NotImplementedError
 
     def push(self, path: str, message: Outgoing) -> None:
+        """Sends a message now, or keeps it in place of an older one for a reader who is behind."""
         if self._owed is None:
             self.sent_at = self.hub.now
             self.write(message)
-        else:
-            self.hub.metrics.counts["updates_skipped"] += path in self._owed
-            self._owed[path] = message
+            return
+        if path in self._owed:
+            self.hub.metrics.counts["updates_skipped"] += 1
+        self._owed[path] = message
 
     def hold(self) -> None:
-        """The reader has fallen behind."""
-        self._owed, self.idle = self._owed or {}, None
+        """Stops writing, because the reader has fallen behind."""
+        self._owed = self._owed or {}
+        self.idle = None
 
     def release(self) -> None:
-        owed, self._owed = self._owed, None
-        for path, message in (owed or {}).items():
+        """Sends what the reader is owed, now that it has caught up."""
+        owed = self._owed or {}
+        self._owed = None
+        for path, message in owed.items():
             self.push(path, message)
 
-    def handle(self, text: bytes) -> None:
-        path = None
-        try:
-            shape: Any = ClientMessage
-            message = parse(text, shape)
-            if isinstance(message, Auth):
-                self._authenticate(message.token)
-            elif isinstance(message, Subscribe):
-                self.subscribe(path := message.path, message.players)
-            else:
-                self._unsubscribe(message.path)
-        except Refusal as refusal:
-            self.refuse(refusal, path)
-
-    def refuse(self, refusal: Refusal, path: str | None = None, ended: bool = False) -> None:
+    def refuse(self, refusal: Refusal, path: str | None = None) -> None:
+        """Sends an error. A reader who is behind is owed only the latest."""
         self.hub.metrics.counts[refusal.code] += 1
-        # A reader who is behind is owed one error for each subscription that ended, and the latest of the others.
-        self.push(path if path and ended else "", messages.error(refusal, path))
+        self.push(NO_PATH, messages.error(refusal, path))
 
     def subscribe(self, path: str, players: Sequence[Id] | None = None) -> None:
+        """Starts pushing a path, in place of any earlier subscription to it, or raises a Refusal."""
         if len(path) > MAX_PATH_CHARACTERS:
             raise Refusal("too_large", f"path takes up to {MAX_PATH_CHARACTERS} characters; send friends as `players`")
-        self._unsubscribe(path)
-        view, token = self.hub.paths.parse(path, players)
-        if len(self._feeds) >= MAX_SUBSCRIPTIONS:
+        path = sys.intern(path)
+        self.unsubscribe(path)
+        subscription = ViewSubscription(self.hub, self, path, players)
+        if len(self._subscriptions) >= MAX_SUBSCRIPTIONS:
             raise Refusal("too_many", f"a connection takes up to {MAX_SUBSCRIPTIONS} subscriptions; open another")
-        if view.rows + sum(feed.view.rows for feed in self._feeds.values()) > MAX_ROWS:
+        if subscription.rows + sum(other.rows for other in self._subscriptions.values()) > MAX_ROWS:
             raise Refusal("too_many", f"a connection's views take up to {MAX_ROWS:,} rows in all; open another")
-        self._watch(sys.intern(path), view, self.hub.keys.from_token(token) if token else self._caller)
+        self._authorise(subscription)
+        self._subscriptions[path] = subscription
+
+    def unsubscribe(self, path: str) -> None:
+        subscription = self._subscriptions.pop(path, None)
+        if subscription:
+            subscription.cancel()
+        if self._owed:
+            self._owed.pop(path, None)
+
+    def authenticate(self, credential: str) -> None:
+        """Takes a key or a token, for present and later subscriptions."""
+        self._caller = self.hub.keys.identify(credential)
+        self._authorise_all()
+
+    def renew(self, path: str) -> None:
+        """Follows a change to the definition of this path's board, or ends the subscription with its error."""
+        subscription = self._subscriptions.get(path)
+        if subscription is None:
+            return
+        try:
+            subscription.parse()
+            self._authorise(subscription)
+        except Refusal as refusal:
+            self._end_subscription(path, refusal)
 
     def tick(self, now: float) -> None:
+        """Sends a heartbeat after a silence, and ends what rested on a token that has expired."""
         if now - self.sent_at >= HEARTBEAT_INTERVAL_S and self._owed is None:
-            self.push("", HEARTBEAT)
-        if self._expiries:
-            for path in [path for path, expiry in self._expiries.items() if expiry <= time.time()]:
-                self._unsubscribe(path)
-                self.refuse(Refusal("unauthorized", "the token has expired; get a new one"), path, ended=True)
+            self.push(NO_PATH, HEARTBEAT)
+        if self._next_expiry < math.inf and self._next_expiry <= time.time():
+            self._authorise_all()
 
     def end(self) -> None:
+        """Lets go of everything, because the connection has closed."""
         self.hub.members.discard(self)
-        for path in list(self._feeds):
-            self._unsubscribe(path)
+        for path in list(self._subscriptions):
+            self.unsubscribe(path)
 
-    def _watch(self, path: str, view: View, caller: Caller) -> None:
-        board = view.selector.board
-        visibility = caller.visibility(board)
-        needs_token = caller.expires_at < math.inf and (board.private or visibility != "audience")
-        old = self._feeds.get(path)
-        if old is None or old.channel.visibility != visibility:
-            self._unsubscribe(path)
-            feed = self._feeds[path] = self.hub.watch(self, path, view, visibility)
-            if message := feed.message(path):
-                self.push(path, message)
-        if needs_token:
-            self._expiries = (self._expiries or {}) | {path: caller.expires_at}
-        elif self._expiries:
-            self._expiries.pop(path, None)
+    def _authorise(self, subscription: Subscription) -> None:
+        caller = self.hub.keys.from_token(subscription.token) if subscription.token else self._caller
+        if time.time() < caller.expires_at < self._next_expiry:
+            self._next_expiry = caller.expires_at
+        subscription.authorise(caller)
 
-    def _authenticate(self, credential: str) -> None:
-        self._caller = self.hub.keys.identify(credential)
-        for path, feed in list(self._feeds.items()):
+    def _authorise_all(self) -> None:
+        self._next_expiry = math.inf
+        for path, subscription in list(self._subscriptions.items()):
             try:
-                if not self.hub.paths.token(path):  # one with a token of its own keeps it
-                    self._watch(path, feed.view, self._caller)
+                self._authorise(subscription)
             except Refusal as refusal:
-                self._unsubscribe(path)
-                self.refuse(refusal, path, ended=True)
+                self._end_subscription(path, refusal)
 
-    def _unsubscribe(self, path: str) -> None:
-        if feed := self._feeds.pop(path, None):
-            self.hub.unwatch(self, path, feed)
-        for held in (self._expiries, self._owed):
-            if held:
-                held.pop(path, None)
+    def _end_subscription(self, path: str, refusal: Refusal) -> None:
+        """Even a reader who is behind is owed this error, in place of the path's last update."""
+        self.unsubscribe(path)
+        self.hub.metrics.counts[refusal.code] += 1
+        self.push(path, messages.error(refusal, path))

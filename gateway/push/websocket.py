@@ -5,7 +5,7 @@ frame that was encoded once is written to each. Compression stays off: it would 
 """
 
 import asyncio
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from websockets.datastructures import Headers
 from websockets.exceptions import PayloadTooBig
@@ -15,10 +15,11 @@ from websockets.protocol import Protocol, Side, State
 from websockets.server import ServerProtocol
 
 from boards.errors import Refusal
+from boards.reports.bodies import parse
 from gateway.access import ANYONE
 from gateway.http.responses import error_body
 from gateway.push.hub import Hub
-from gateway.push.messages import MAX_MESSAGE_BYTES, Outgoing
+from gateway.push.messages import MAX_MESSAGE_BYTES, Auth, ClientMessage, Outgoing, Subscribe
 from gateway.push.subscriber import Subscriber
 from gateway.statuses import status_of
 
@@ -30,7 +31,16 @@ SLICE_BYTES = 2048  # parsed at a time, so that a flood is stopped before the re
 CLOSE_TIMEOUT_S = 2.0
 
 
+class _Fragments(NamedTuple):
+    """What has arrived of a message."""
+
+    is_text: bool
+    data: bytearray
+
+
 class WebSocket(Subscriber, asyncio.Protocol):
+    """One client's WebSocket, from its handshake on."""
+
     __slots__ = ("_allowance", "_counted_at", "_fragments", "_open", "_parser", "_transport", "_unframed")
 
     def __init__(self, app_state: dict[str, Any], config: Any, server_state: object) -> None:
@@ -38,9 +48,9 @@ class WebSocket(Subscriber, asyncio.Protocol):
         super().__init__(hub, ANYONE)
         self._open: bool | None = None  # None until the handshake
         self._parser: Protocol | None = None  # only while a message is incomplete: it is most of a connection's size
-        self._unframed = 0
-        self._fragments: bytearray | None = None
-        self._allowance: float = FRAME_BURST
+        self._unframed = 0  # bytes that the parser holds of a frame that is not whole yet
+        self._fragments: _Fragments | None = None
+        self._allowance: float = FRAME_BURST  # frames that the client may still send
         self._counted_at = hub.now
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -86,7 +96,7 @@ class WebSocket(Subscriber, asyncio.Protocol):
                 self._receive(data[start : start + SLICE_BYTES])
 
     def _handshake(self, data: bytes) -> None:
-        """uvicorn passes the whole request at once."""
+        """Accepts or refuses the opening request, which uvicorn passes whole."""
         handshake = ServerProtocol()
         handshake.receive_data(data)
         self._open = False
@@ -105,7 +115,7 @@ class WebSocket(Subscriber, asyncio.Protocol):
             del response.headers["Content-Type"]
             response.headers["Content-Type"] = "application/json"
         self._transport.write(response.serialize())
-        handshake.parser.close()  # it refers to itself, and would otherwise wait for the garbage collector
+        _free(handshake)
         if self._open:
             self.hub.members.add(self)
             self.release()
@@ -113,45 +123,74 @@ class WebSocket(Subscriber, asyncio.Protocol):
             self._transport.close()
 
     def _admit(self, target: str, headers: Headers) -> None:
-        self._caller = self.hub.keys.from_header(next(iter(headers.get_all("Authorization")), None))
+        """Learns who the caller is, and subscribes to the view at whose URL the socket was opened."""
+        authorizations = headers.get_all("Authorization")
+        self._caller = self.hub.keys.from_header(authorizations[0] if authorizations else None)
         self.hold()  # nothing may be written before the response
         if target.partition("?")[0] != SOCKET_PATH:
             self.subscribe(target)
-        elif token := self.hub.paths.token(target):
+            return
+        token = self.hub.paths.token(target)
+        if token:
             self._caller = self.hub.keys.from_token(token)
 
     def _receive(self, data: bytes) -> None:
+        """Parses what the client sent, and acts on each frame that is whole."""
         parser = self._parser = self._parser or Protocol(Side.SERVER, max_size=MAX_MESSAGE_BYTES)
         parser.receive_data(data)
         self._unframed += len(data)
         for frame in cast(list[Frame], parser.events_received()):
-            size = len(frame.data)
-            self._unframed -= size + (6 if size < 126 else 8 if size < 65536 else 14)
+            self._unframed -= _size_on_the_wire(frame)
             if not self._spend():
                 self.refuse(Refusal("too_many", f"send at most {FRAMES_PER_S} messages a second"))
                 self._close(CloseCode.POLICY_VIOLATION, "too many messages")
                 self._transport.pause_reading()
                 return
-            self._take(frame)
+            if frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
+                self._take(frame)
+            if not self._open:
+                return
         if isinstance(parser.parser_exc, PayloadTooBig):
             self.refuse(Refusal("too_large", f"a message takes up to {MAX_MESSAGE_BYTES // 1024} KiB"))
-        if replies := b"".join(parser.data_to_send()):
+        replies = b"".join(parser.data_to_send())  # pongs, or the answer to a close
+        if replies:
             self._transport.write(replies)
         if parser.state is not State.OPEN:
             self._finish()
         elif not self._unframed and self._fragments is None:
-            parser.parser.close()
+            _free(parser)
             self._parser = None
 
     def _take(self, frame: Frame) -> None:
-        if frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
-            self._fragments = self._fragments or bytearray()
-            self._fragments += frame.data
-            if frame.fin:
-                text, self._fragments = bytes(self._fragments), None
-                self.handle(text)
+        """Adds a frame to the message that is arriving, and acts on that once it is whole."""
+        message = self._fragments or _Fragments(frame.opcode is Opcode.TEXT, bytearray())
+        message.data.extend(frame.data)
+        self._fragments = None if frame.fin else message
+        if not frame.fin:
+            return
+        if message.is_text and not _is_utf8(message.data):
+            self._close(CloseCode.INVALID_DATA, "a text message must be UTF-8")
+        else:
+            self._obey(bytes(message.data))
+
+    def _obey(self, text: bytes) -> None:
+        """Does what one message asks, or answers with its error."""
+        path = None
+        try:
+            shape: Any = ClientMessage
+            message = parse(text, shape)
+            if isinstance(message, Auth):
+                self.authenticate(message.token)
+            elif isinstance(message, Subscribe):
+                path = message.path
+                self.subscribe(path, message.players)
+            else:
+                self.unsubscribe(message.path)
+        except Refusal as refusal:
+            self.refuse(refusal, path)
 
     def _spend(self) -> bool:
+        """Counts one frame, and says whether the client is still within its rate."""
         now = self.hub.now
         self._allowance = min(self._allowance + (now - self._counted_at) * FRAMES_PER_S, FRAME_BURST) - 1
         self._counted_at = now
@@ -165,7 +204,7 @@ class WebSocket(Subscriber, asyncio.Protocol):
             self._finish()
 
     def _finish(self) -> None:
-        """Closing with unread input would reset the connection, and the client could lose the reason."""
+        """Ends the sending side first. Closing with unread input resets a connection, which could lose the reason."""
         self._open = False
         self.end()
         if self._transport.can_write_eof():
@@ -173,3 +212,24 @@ class WebSocket(Subscriber, asyncio.Protocol):
         else:
             self._transport.close()
         asyncio.get_running_loop().call_later(CLOSE_TIMEOUT_S, self._transport.abort)
+
+
+def _size_on_the_wire(frame: Frame) -> int:
+    """A client's frame has two bytes of header, four of mask, and more for a long payload's length."""
+    size = len(frame.data)
+    if size < 126:
+        return size + 6
+    return size + (8 if size < 65536 else 14)
+
+
+def _is_utf8(data: bytearray) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _free(protocol: Protocol) -> None:
+    """Lets a parser be freed at once. Its generator refers back to it, so it would wait for the garbage collector."""
+    protocol.parser.close()

@@ -1,4 +1,8 @@
 import math
+from contextlib import ExitStack
+
+import httpx
+import psutil
 
 from tests.harness import eventually
 from tests.http.calls import assert_refused, match, metrics, rank, scores
@@ -84,3 +88,19 @@ def test_without_postgresql_a_gateway_stays_ready_and_boards_stay_live(stack):
         assert_refused(stack.admin.put("/v1/players/ada/ban"), 503, "unavailable", "PostgreSQL")
     finally:
         stack["postgres"].start()
+
+
+def test_the_connections_of_a_worker_that_died_are_no_longer_counted(stack):
+    gateway = stack.add("gateway", "--workers", "2", env={"RANKCAST_DRAIN_SECONDS": "0"}).start()
+
+    def connections():
+        return metrics(stack, stack.urls[-1])["rankcast_connections"]
+
+    with ExitStack() as clients:
+        for _ in range(6):
+            clients.enter_context(watching(stack, TOP, gateway=-1))
+        eventually(lambda: connections() == 6)
+        for worker in psutil.Process(gateway.pid).children():
+            worker.kill()
+    eventually(lambda: connections() == 0, 40, ignore=[httpx.TransportError])
+    gateway.stop()

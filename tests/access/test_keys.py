@@ -100,7 +100,7 @@ def test_a_private_board_is_listed_only_to_those_who_may_know_of_it(stack):
     assert listed().keys() == {"open", "late"}
     assert listed(params={"token": token(stack, "vault")}) == listed() | {"vault": 1, "vault-teams": 1}
     assert listed(headers=bearer(stack.report_key)) == listed() | {"vault": 0, "vault-teams": 0, "other": 0}
-    assert "vault" not in stack.http.get("/metrics").text + stack.http.get("/openapi.json").text
+    assert "vault" not in stack.admin.get("/metrics").text + stack.http.get("/openapi.json").text
 
 
 def test_a_token_is_taken_in_a_header_a_url_or_an_auth_message(stack):
@@ -264,6 +264,6 @@ def test_no_key_or_token_reaches_a_log_an_error_or_a_command_line(stack):
             screen.connection.send(json.dumps({"type": "auth", "token": secret})[:-1])
             said.append(str(screen.receive()))
     assert "listening on" in stack["gateway"].output
-    said += [process.output for process in stack.processes.values()] + [stack.http.get("/metrics").text]
+    said += [process.output for process in stack.processes.values()] + [stack.admin.get("/metrics").text]
     said += [" ".join(psutil.Process(pid).cmdline()) for pid in stack.pids.values()]
     assert [text for text in said if any(secret in text for secret in secrets)] == []

@@ -5,6 +5,7 @@ import socket
 from contextlib import suppress
 from itertools import count, pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from websockets.frames import Frame, Opcode
@@ -86,3 +87,26 @@ def test_messages_are_understood_however_they_are_fragmented_and_cut(stack, padd
     assert [frame.data for frame in answers if frame.opcode is Opcode.PONG] == pings
     updates = [json.loads(frame.data) for frame in answers if frame.opcode is Opcode.TEXT]
     assert sorted((each["type"], each["path"]) for each in updates) == [("update", path) for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("frames", "closes"),
+    [
+        ([Frame(Opcode.TEXT, b'"\xff"')], True),
+        ([Frame(Opcode.TEXT, b'"a', fin=False), Frame(Opcode.CONT, b"\xc3")], True),
+        ([Frame(Opcode.TEXT, b'"\xc3', fin=False), Frame(Opcode.CONT, b'\xa9"')], False),
+        ([Frame(Opcode.BINARY, b'"\xff"')], False),
+    ],
+    ids=["invalid", "cut short", "a character in two frames", "binary"],
+)
+def test_a_text_message_that_is_not_utf8_closes_with_1007(stack, frames, closes):
+    parser = Protocol(Side.CLIENT)
+    with raw_websocket(stack.ports[0]) as client:
+        client.sendall(b"".join(frame.serialize(mask=True) for frame in frames))
+        client.shutdown(socket.SHUT_WR)
+        parser.receive_data(read_to_end(client))
+    (answer,) = parser.events_received()
+    if closes:
+        assert parser.close_rcvd.code == 1007
+    else:
+        assert json.loads(answer.data)["type"] == "error"
