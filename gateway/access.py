@@ -14,11 +14,25 @@ from jwt.types import Options
 
 from boards.definitions.board import Board
 from boards.errors import ConfigError, Refusal
+from boards.text import quoted
 
-Role = Literal["public", "metrics", "report", "admin"]
-# The audience waits out a delay and a freeze, a `live` token only a freeze, and the admin key neither.
+Role = Literal["public", "metrics", "report", "operator", "admin"]
+# The audience waits out a delay and a freeze, a `live` token only a freeze, and an operator neither.
 Visibility = Literal["audience", "live", "admin"]
 
+INCLUDED_ROLES: dict[Role, tuple[Role, ...]] = {
+    "public": (),
+    "metrics": ("metrics",),
+    "report": ("report",),
+    "operator": ("report", "operator"),
+    "admin": ("metrics", "report", "operator", "admin"),
+}
+KEYS_FOR: dict[Role, str] = {
+    "metrics": "the metrics key or the admin key",
+    "report": "the report key",
+    "operator": "an operator key or the admin key",
+    "admin": "the admin key",
+}
 EVERY_BOARD = "*"
 MIN_SECRET_BYTES = 32
 MAX_CREDENTIAL_BYTES = 8192
@@ -31,20 +45,46 @@ class Caller(msgspec.Struct, frozen=True):
     """What one key or token allows."""
 
     role: Role = "public"
-    boards: frozenset[str] = frozenset()
+    boards: frozenset[str] = frozenset()  # each covers its team boards
     live: bool = False
     expires_at: float = math.inf
+    name: str | None = None  # of a key, which the audit trail gives as `by`
+
+    @property
+    def has_every_board(self) -> bool:
+        return EVERY_BOARD in self.boards
 
     def require(self, role: Role) -> None:
         """Refuses unless this caller may use a route that needs `role`."""
-        if role == "public" or self.role in (role, "admin"):
+        if role == "public" or role in INCLUDED_ROLES[self.role]:
             return
         self._require_unexpired()
         code = "unauthorized" if self is ANYONE or role == "metrics" else "forbidden"
-        raise Refusal(code, f"this needs the {role} key, sent as `Authorization: Bearer KEY`")
+        raise Refusal(code, f"this needs {KEYS_FOR[role]}, sent as `Authorization: Bearer KEY`")
+
+    def require_board(self, name: str) -> None:
+        """Refuses a key that is for other boards. For a team board, give the name of the board that feeds it."""
+        if not self.has_every_board and name not in self.boards:
+            raise Refusal("forbidden", f"{self._limits()}, not for {quoted(name)}")
+
+    def require_every_board(self) -> None:
+        """Refuses a key that is for some boards, from what would reach them all."""
+        if not self.has_every_board:
+            raise Refusal("forbidden", f"{self._limits()}, and this needs a key for every board")
+
+    def covers(self, board: Board) -> bool:
+        return not self.boards.isdisjoint((EVERY_BOARD, board.name, board.teams_of))
+
+    def operates(self, board: Board) -> bool:
+        """Whether this caller runs the board, and so sees through its delay and its freezes."""
+        return self.role in ("operator", "admin") and self.covers(board)
 
     def may_read(self, board: Board) -> bool:
-        return not board.private or self._covers(board)
+        return not board.private or (self.role != "report" and self.covers(board))
+
+    def may_know_rules(self, board: Board) -> bool:
+        """A game server needs the rules of a private board too, but not what has happened on it."""
+        return not board.private or self.covers(board)
 
     def visibility(self, board: Board) -> Visibility:
         """How much of a board this caller sees.
@@ -52,9 +92,12 @@ class Caller(msgspec.Struct, frozen=True):
         A token that has expired is refused exactly where it would have shown more than anyone may see. So it never
         blanks a public table, and never lets a delayed table pass for the live one.
         """
-        if self.role == "admin":
+        if self is ANYONE and not board.private:
+            return "audience"
+        if self.operates(board):
+            self._require_unexpired()
             return "admin"
-        skips_delay = self.live and board.delay > 0 and self._covers(board)
+        skips_delay = self.live and board.delay > 0 and self.covers(board)
         if skips_delay or board.private:
             self._require_unexpired()
         if not self.may_read(board):
@@ -62,12 +105,13 @@ class Caller(msgspec.Struct, frozen=True):
             raise Refusal(code, f"board {board.name} is private; send a viewer token that names it")
         return "live" if skips_delay else "audience"
 
-    def _covers(self, board: Board) -> bool:
-        return not self.boards.isdisjoint((EVERY_BOARD, board.name, board.teams_of))
-
     def _require_unexpired(self) -> None:
         if self.expires_at <= time.time():
-            raise Refusal("unauthorized", "the token has expired; get a new one")
+            cause = "the key has been revoked" if self.name else "the token has expired"
+            raise Refusal("unauthorized", f"{cause}; get a new one")
+
+    def _limits(self) -> str:
+        return f"key {quoted(self.name or '')} is only for {', '.join(sorted(self.boards))}"
 
 
 ANYONE = Caller()
@@ -82,9 +126,10 @@ class Keys:
     def __init__(self, report: str, admin: str, token_secret: str, metrics: str = "") -> None:
         # Looked up by digest, so that the time taken says nothing about a key.
         self._callers: dict[bytes, Caller] = {}
-        self._add(report, Caller("report"))
-        self._add(admin, Caller("admin", frozenset([EVERY_BOARD])))
-        self._add(metrics, Caller("metrics"))
+        everywhere = frozenset([EVERY_BOARD])
+        self._add(report, Caller("report", everywhere, name="report key"))
+        self._add(admin, Caller("admin", everywhere, name="admin key"))
+        self._add(metrics, Caller("metrics", name="metrics key"))
         self._secrets = _secrets(token_secret) if token_secret else []
         self._verified = lru_cache(maxsize=4096)(self._verify)
 

@@ -54,7 +54,7 @@ def test_a_route_that_needs_a_key_refuses_a_missing_wrong_or_lesser_one(stack, r
     for answer in [call(), call(query=f"?token={key}"), call({"Authorization": "Bearer"}), *map(call, wrong)]:
         assert_refused(answer, 401, "unauthorized")
         assert answer.headers["www-authenticate"] == "Bearer"
-    for lesser in [token(stack, "*", live=True), *([stack.report_key] if route.role == "admin" else [])]:
+    for lesser in [token(stack, "*", live=True), *([] if route.role == "report" else [stack.report_key])]:
         assert_refused(call(bearer(lesser)), 403, "forbidden", f"{route.role} key")
     assert stack.admin.get("/v1/changes").json() == []
     # A body that is neither JSON nor a table shows that the right key gets further, and changes nothing.
