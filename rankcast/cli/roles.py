@@ -34,7 +34,8 @@ def gateway(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
     from gateway.server import serve
 
     boards, settings, number = load_boards(config), _settings(config, data_dir), os.environ.get(WORKER_NUMBER)
-    keys, listen = Keys(settings.report_key, settings.admin_key, settings.token_secret), Listen(**flags)
+    keys = Keys(settings.report_key, settings.admin_key, settings.token_secret, settings.metrics_key)
+    listen = Listen(**flags)
     if listen.workers > 1 and not number:
         listen.require_free()
         _supervise_gateways(listen.workers, settings)

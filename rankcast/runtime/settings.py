@@ -33,6 +33,7 @@ class Settings(Policy, frozen=True, kw_only=True):
     log_format: Literal["", "text", "json"] = ""
     report_key: str = ""
     admin_key: str = ""
+    metrics_key: str = ""
     token_secret: str = ""
 
     def __repr__(self) -> str:

@@ -82,7 +82,7 @@ class Trial:
         try:
             eventually(screens_and_reads_match, RECOVERY_S, interval=0.1, ignore=[httpx.TransportError])
         except AssertionError as error:  # tell a result that is lost from one that is still waiting
-            metrics = self.stack.http.get("/metrics").text
+            metrics = self.stack.admin.get("/metrics").text
             error.add_note("\n".join(re.findall(r"^rankcast_(?:worker_lag|intake|store_up).*", metrics, re.MULTILINE)))
             raise
         verdict = self.stack.cli("verify")

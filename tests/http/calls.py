@@ -49,6 +49,6 @@ def fill(route, **values):
 
 def metrics(stack, url=""):
     """Each sample's value by its name, or by its name and the values of its labels."""
-    families = text_string_to_metric_families(stack.http.get(f"{url}/metrics", headers={"Connection": "close"}).text)
+    families = text_string_to_metric_families(stack.admin.get(f"{url}/metrics", headers={"Connection": "close"}).text)
     samples = [sample for family in families for sample in family.samples]
     return {(each.name, *each.labels.values()) if each.labels else each.name: each.value for each in samples}
