@@ -10,7 +10,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from boards.errors import ConfigError
-from rankcast.runtime.local import FORMAT_FILE, local_environment, prepare_folder, read_addresses, write_addresses
+from rankcast.runtime.local import (
+    FORMAT_FILE,
+    PROCESSES_FILE,
+    adopt_folder,
+    local_environment,
+    prepare_folder,
+    read_addresses,
+    write_addresses,
+)
 from rankcast.runtime.postgres_server import postgres_server, postgres_url
 from rankcast.runtime.process import StartError
 from rankcast.runtime.redis_server import RANKINGS, SCORE_LOG, SOCKET, redis_server
@@ -59,8 +67,10 @@ def claim(folder: Path) -> Iterator[Supervisor]:
         raise FolderInUse(
             f"Another rankcast command is using {folder}. Stop it, or choose another --data-dir."
         ) from None
-    with lock, Supervisor(folder / "processes.json") as supervisor:
-        yield supervisor
+    with lock:
+        adopt_folder(folder)
+        with Supervisor(folder / PROCESSES_FILE) as supervisor:
+            yield supervisor
 
 
 @contextmanager

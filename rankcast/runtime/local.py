@@ -1,4 +1,4 @@
-"""The data folder: its keys, and the addresses that the last `serve` left there for other commands."""
+"""The data folder: its format, its keys, and the addresses that the last `serve` left there for other commands."""
 
 import json
 import os
@@ -8,13 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from boards.errors import ConfigError
+from rankcast.runtime.durable import make_folder, write_private
 
-FORMAT = "1"
+FORMAT = "2"
+READABLE_FORMATS = ("1", FORMAT)  # format 1 has no identity file; `adopt_folder` migrates it
 FORMAT_FILE = "format"
+IDENTITY_FILE = "identity"  # the folder that the next two files were written in, which tells a copy from its original
 ADDRESSES_FILE = "addresses.json"
+PROCESSES_FILE = "processes.json"
 KEY_FILES = {
     "RANKCAST_REPORT_KEY": "report.key",
     "RANKCAST_ADMIN_KEY": "admin.key",
+    "RANKCAST_METRICS_KEY": "metrics.key",
     "RANKCAST_TOKEN_SECRET": "token.secret",
 }
 
@@ -40,18 +45,46 @@ def prepare_folder(folder: Path) -> None:
     marker = folder / FORMAT_FILE
     try:
         if not folder.exists():
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(folder)
             write_private(folder / ".gitignore", "*\n")
         if not marker.exists():
             write_private(marker, FORMAT + "\n")
         found = marker.read_text().strip()
     except OSError as error:
         raise ConfigError(f"Cannot keep data in {folder}: {error.strerror}. Choose another --data-dir.") from None
-    if found != FORMAT:
+    if found not in READABLE_FORMATS:
         raise ConfigError(
-            f"{folder} holds data in format {found}, and this version of Rankcast reads format {FORMAT}. "
+            f"{folder} holds data in format {found}, and this version of Rankcast reads up to format {FORMAT}. "
             "Run the version that wrote it, or choose another --data-dir."
         )
+
+
+def adopt_folder(folder: Path) -> None:
+    """Forget processes and addresses that may be another folder's, and bring the format up to date. Needs the lock."""
+    if _recorded_identity(folder) != _identity(folder):
+        (folder / PROCESSES_FILE).unlink(missing_ok=True)
+        (folder / ADDRESSES_FILE).unlink(missing_ok=True)
+        write_private(folder / FORMAT_FILE, FORMAT + "\n")
+        write_private(folder / IDENTITY_FILE, _identity(folder) + "\n")
+
+
+def is_copy(folder: Path) -> bool:
+    """Whether the folder's processes and addresses are those of another, from which it was copied."""
+    recorded = _recorded_identity(folder)
+    return recorded is not None and recorded != _identity(folder)
+
+
+def _identity(folder: Path) -> str:
+    """Unlike its path, this is the same through any link, and after a rename."""
+    status = folder.stat()
+    return f"{status.st_dev}:{status.st_ino}"
+
+
+def _recorded_identity(folder: Path) -> str | None:
+    try:
+        return (folder / IDENTITY_FILE).read_text().strip()
+    except OSError:
+        return None
 
 
 def make_keys(folder: Path) -> dict[str, str]:
@@ -66,6 +99,9 @@ def make_keys(folder: Path) -> dict[str, str]:
 
 
 def read_addresses(folder: Path) -> dict[str, str]:
+    """URLs by variable. A copy has none until its own servers have run."""
+    if is_copy(folder):
+        return {}
     try:
         return dict(json.loads((folder / ADDRESSES_FILE).read_text()))
     except OSError:
@@ -74,13 +110,3 @@ def read_addresses(folder: Path) -> dict[str, str]:
 
 def write_addresses(folder: Path, addresses: Mapping[str, str]) -> None:
     write_private(folder / ADDRESSES_FILE, json.dumps(addresses, indent=2) + "\n")
-
-
-def write_private(path: Path, text: str) -> None:
-    """Write a file that only its owner can read, whole or not at all."""
-    draft = path.with_name(path.name + ".new")
-    with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from rankcast.runtime.durable import rename
 from rankcast.runtime.process import Account, Child, StartError, is_alive, run_as
 from rankcast.runtime.programs import find_program
 
@@ -19,6 +21,7 @@ PID_FILE = "postmaster.pid"
 DEFAULT_PORT = 5432  # nothing listens there, but it is part of the socket's name
 SOCKET = f".s.PGSQL.{DEFAULT_PORT}"
 
+INITDB_OPTIONS = (f"--username={USER}", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--locale=C")
 SETTINGS = """
 # Rankcast. Only the owner of this folder can reach the socket in it.
 listen_addresses = ''
@@ -48,6 +51,7 @@ def postgres_server(folder: Path, env: Mapping[str, str]) -> Iterator[Child]:
         major = int((folder / "PG_VERSION").read_text())  # no other major version can open these files
         program = find_program("postgres", [major], f"postgresql {major}.*", account)
         _hand_over(folder, account)
+        _ensure_settings(folder)
         _disown_stale_locks(folder)
     else:
         program = find_program("postgres", range(14, 100), "postgresql >=17", account)
@@ -109,7 +113,7 @@ def _initialise(folder: Path, initdb: Path, account: Account | None, env: Mappin
     _hand_over(draft, account)
     with _reachable(draft, account) as (path, descriptors):
         done = subprocess.run(
-            [initdb, "-D", path, "--username", USER, "--auth", "trust", "--encoding", "UTF8", "--locale", "C"],
+            [initdb, "-D", path, *INITDB_OPTIONS],
             env=env,
             cwd="/",
             pass_fds=descriptors,
@@ -119,9 +123,23 @@ def _initialise(folder: Path, initdb: Path, account: Account | None, env: Mappin
         )
     if done.returncode != 0:
         raise StartError(f"PostgreSQL could not make its files in {folder}: {done.stderr.strip()}")
-    with (draft / "postgresql.conf").open("a") as file:
-        file.write(SETTINGS.format(buffers_mb=_buffers_mb()))
-    draft.rename(folder)
+    _ensure_settings(draft)
+    rename(draft, folder)
+
+
+def _ensure_settings(folder: Path) -> None:
+    """Add Rankcast's settings to a new folder's, or to those of one that has lost them.
+
+    Without them PostgreSQL would listen on the network.
+    """
+    with (folder / "postgresql.conf").open("r+b") as file:
+        settings = file.read().rstrip(b"\0")  # what a power cut may leave in place of an append
+        if not re.search(rb"^\s*unix_socket_directories\b", settings, re.MULTILINE):
+            file.seek(len(settings))
+            file.write(SETTINGS.format(buffers_mb=_buffers_mb()).encode())
+            file.truncate()
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _buffers_mb() -> int:
@@ -134,17 +152,29 @@ def _buffers_mb() -> int:
 
 
 def _disown_stale_locks(folder: Path) -> None:
-    """PostgreSQL will not start while the process id in a lock file is in use, if only by a zombie or a stranger.
+    """Free the lock files of a server that has gone, or that runs in the folder of which this one is a copy.
 
-    It does accept its parent's id. Deleting the file instead would skip its check for backends that are still alive.
+    PostgreSQL will not start while the process id in one is in use, if only by a zombie or a stranger. It does accept
+    its parent's id. Deleting the file instead would skip its check for backends that are still alive.
     """
     for lock in (folder / PID_FILE, folder / f"{SOCKET}.lock"):
-        with suppress(FileNotFoundError, psutil.NoSuchProcess):
-            pid, _, rest = lock.read_text().partition("\n")
-            if not pid:
-                lock.unlink()
-            elif not is_alive(holder := psutil.Process(abs(int(pid)))) or holder.name() != "postgres":
-                lock.write_text(f"{os.getpid()}\n{rest}")
+        if not lock.exists():
+            continue
+        pid, _, rest = lock.read_text(errors="replace").partition("\n")
+        pid = pid.removeprefix("-")  # negative in single-user mode
+        if not pid.isdecimal():  # cut short by a power cut
+            lock.unlink()
+        elif not _runs_in(int(pid), folder):
+            lock.write_text(f"{os.getpid()}\n{rest}")
+
+
+def _runs_in(pid: int, folder: Path) -> bool:
+    """Whether that process is a PostgreSQL with its files in this folder, which is then its working directory."""
+    try:
+        process = psutil.Process(pid)
+        return is_alive(process) and process.name() == "postgres" and folder.samefile(process.cwd())
+    except (psutil.Error, OSError):
+        return False
 
 
 def _is_ready(folder: Path, pid: int) -> bool:

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,11 +26,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("RANKCAST_CACHE_DIR") or usual("rankcast")).absolute()
 
 
-def find_program(name: str, majors: Container[int], package: str, account: Account | None = None) -> Path:
+def find_program(
+    name: str,
+    majors: Container[int],
+    package: str,
+    account: Account | None = None,
+    suits: Callable[[Path], bool] = lambda program: True,
+) -> Path:
     """A program `name` of one of these major versions, which `account` can run. `package` is its conda spec."""
-    cached = sorted(cache_folder().glob(f"*/{INSTALLED}"))
-    for candidate in (shutil.which(name), *(marker.parent / "bin" / name for marker in cached)):
-        if candidate and major_version(program := Path(candidate).resolve(), account) in majors:
+    for program in _at_hand(name):
+        if major_version(program, account) in majors and suits(program):
             return program
     try:
         program = install(package) / "bin" / name
@@ -43,6 +48,17 @@ def find_program(name: str, majors: Container[int], package: str, account: Accou
         who = f"The user with id {account.uid}" if account else "This user"
         raise StartError(f"{who} cannot run {program}. Set RANKCAST_CACHE_DIR to a folder that it can reach.")
     return program
+
+
+def _at_hand(name: str) -> Iterator[Path]:
+    """The one on PATH, then those that were installed before."""
+    on_path = shutil.which(name)
+    if on_path:
+        # A link is followed to reach the programs beside its target, unless that is a wrapper that goes by its name.
+        target = Path(on_path).resolve()
+        yield target if target.name == name else Path(on_path).absolute()
+    for marker in sorted(cache_folder().glob(f"*/{INSTALLED}")):
+        yield (marker.parent / "bin").resolve() / name
 
 
 def major_version(program: Path, account: Account | None) -> int:
@@ -65,6 +81,7 @@ def install(package: str) -> Path:
                 log.info("Installing %s from conda-forge into %s. This happens once.", package, prefix)
                 with ThreadPoolExecutor() as thread:  # the caller may have an event loop of its own
                     thread.submit(asyncio.run, _download(package, prefix)).result()
+                os.sync()  # or a power cut could leave the mark on empty files
                 (prefix / INSTALLED).touch()
     finally:
         os.umask(umask)

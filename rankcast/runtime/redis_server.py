@@ -9,9 +9,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from rankcast.runtime.local import write_private
+from rankcast.runtime.durable import make_folder, write_private
 from rankcast.runtime.process import Child
-from rankcast.runtime.programs import find_program
+from rankcast.runtime.redis_programs import redis_program
 
 SOCKET = "redis.sock"
 
@@ -52,21 +52,17 @@ loglevel warning
 )
 
 
-def redis_program() -> Path:
-    return find_program("redis-server", range(7, 100), "redis-server >=8")
-
-
 def redis_server(name: str, folder: Path, tuning: Tuning, socket: Path, env: Mapping[str, str]) -> Child:
     """A server with its files in `folder`. The settings are written once, so that an operator can edit them.
 
     `socket` is the path by which clients reach the socket in that folder.
     """
-    folder.mkdir(mode=0o700, exist_ok=True)
+    make_folder(folder)
     if not (folder / "redis.conf").exists():
         write_private(folder / "redis.conf", tuning.settings)
     return Child(
         name,
-        [redis_program(), "redis.conf", "--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600"],
+        [redis_program(folder), "redis.conf", "--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600"],
         env={**tuning.env, **env},
         cwd=folder,
         log=folder.with_suffix(".log"),

@@ -12,7 +12,7 @@ from typing import NoReturn, Self
 import psutil
 
 from boards.errors import ConfigError
-from rankcast.runtime.local import write_private
+from rankcast.runtime.durable import write_private
 from rankcast.runtime.process import POLL_INTERVAL_S, Child, StartError, spawn, stop_all
 
 log = logging.getLogger(__name__)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import subprocess
 
 import psutil
@@ -12,6 +13,7 @@ from boards.errors import ConfigError
 from rankcast.runtime.embedded import POSTGRES, REDIS, STREAM, stores
 from rankcast.runtime.local import data_folder, local_environment, make_keys, prepare_folder
 from rankcast.runtime.process import StartError
+from rankcast.runtime.programs import cache_folder, install
 from tests.harness.servers import query
 
 
@@ -55,8 +57,8 @@ def test_the_environment_wins_over_stored_keys_and_looking_creates_nothing(tmp_p
 
 
 def test_a_folder_of_another_format_is_refused(tmp_path):
-    (tmp_path / "format").write_text("2\n")
-    with pytest.raises(ConfigError, match="format 2"), stores(tmp_path):
+    (tmp_path / "format").write_text("3\n")
+    with pytest.raises(ConfigError, match="format 3"), stores(tmp_path):
         pass
 
 
@@ -114,3 +116,59 @@ def test_a_server_that_cannot_start_is_quoted(tmp_path, monkeypatch):
     (tmp_path / "redis" / "redis.conf").write_text("maxmemory plenty\n")
     with pytest.raises(StartError, match=r"(?s)Redis does not start.*maxmemory plenty"), stores(tmp_path):
         pass
+
+
+def test_all_that_a_first_start_writes_is_on_disk_before_a_server_is_used(tmp_path, monkeypatch):
+    """A power cut keeps a file's contents as they were at its last sync, and its name if its folder was synced."""
+    synced_sizes, synced_names, fsync = {}, set(), os.fsync
+
+    def note(descriptor):
+        fsync(descriptor)
+        status = os.fstat(descriptor)
+        synced_sizes[status.st_ino] = status.st_size
+        if stat.S_ISDIR(status.st_mode):
+            synced_names.update((entry.name, entry.inode()) for entry in os.scandir(descriptor))
+
+    monkeypatch.setattr(os, "fsync", note)
+    data = tmp_path / "new" / "data"
+    prepare_folder(data)
+    make_keys(data)
+    with stores(data):
+        files = [data / name for name in ("format", "admin.key", "redis/redis.conf", "stream/redis.conf")]
+        for path in (*files, data / "postgres" / "postgresql.conf"):
+            assert synced_sizes.get(path.stat().st_ino) == path.stat().st_size, path
+        for path in (*files, data.parent, data, data / "postgres", data / "redis", data / "stream"):
+            assert (path.name, path.stat().st_ino) in synced_names, path
+
+
+@pytest.mark.parametrize("remains", [b"", bytes(500)], ids=["nothing", "zeros"])
+def test_a_postgres_that_lost_its_settings_in_a_power_cut_stays_off_the_network(folder, remains):
+    settings = folder / "postgres" / "postgresql.conf"
+    before_rankcast = settings.read_bytes().partition(b"\n# Rankcast.")[0]
+    settings.write_bytes(before_rankcast + remains)
+    (folder / "postgres" / "postmaster.pid").write_bytes(remains)
+    with stores(folder) as env:
+        assert query(env[POSTGRES], "SHOW listen_addresses")[0][0] == ""
+        assert query(env[POSTGRES], "SELECT answer FROM kept")[0][0] == 42
+        from_network = query(env[POSTGRES], "SELECT auth_method FROM pg_hba_file_rules WHERE type <> 'local'")
+        assert {row[0] for row in from_network} == {"reject"}
+
+
+@pytest.mark.parametrize(
+    ("writer", "later"),
+    [
+        ("redis-server >=8", "redis-server 7.2.*"),
+        ("redis-server >=8", "valkey-server"),
+        ("valkey-server", "redis-server >=8"),
+        ("redis-server 7.2.*", "valkey-server"),
+    ],
+)
+def test_the_folder_opens_whichever_redis_comes_to_be_on_the_path(tmp_path, monkeypatch, writer, later):
+    monkeypatch.setenv(POSTGRES, "not used here")
+    prepare_folder(tmp_path)
+    # A cache of their own, or every other test would find these servers too.
+    monkeypatch.setenv("RANKCAST_CACHE_DIR", str(cache_folder() / "other-servers"))
+    for package, expected in ((writer, 1), (later, 2)):
+        monkeypatch.setenv("PATH", f"{install(package) / 'bin'}{os.pathsep}{os.defpath}")
+        with stores(tmp_path) as env, redis.from_url(env[REDIS]) as rankings, redis.from_url(env[STREAM]) as stream:
+            assert [rankings.incr("starts"), stream.incr("starts")] == [expected, expected]

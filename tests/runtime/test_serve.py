@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import ssl
 import stat
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -19,7 +20,7 @@ from tests.harness.certificates import make_certificates
 from tests.harness.serving import Serving
 
 CONFIG = '[boards.laps]\nwindows = ["all-time"]\ndecimals = 2\nmin_points = 45.5\n'
-SECRETS = ("report.key", "admin.key", "token.secret")
+SECRETS = ("report.key", "admin.key", "metrics.key", "token.secret")
 
 
 def run_printed_curl(serve, program):
@@ -52,6 +53,19 @@ def command_lines(serve):
 
 def survivors(processes):
     return [process for process in processes if is_alive(process)]
+
+
+@contextmanager
+def paused(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 @pytest.fixture
@@ -115,6 +129,25 @@ def test_an_upload_is_read_without_importing_from_the_working_directory(serve):
 def test_verify_reaches_the_running_servers(serve):
     verdict = serve.beside("verify")
     assert verdict.returncode == 0, verdict.stderr
+
+
+@pytest.mark.parametrize("data_format", [1, 2])
+def test_a_command_on_a_copy_of_the_running_folder_leaves_the_original_alone(serve, tmp_path, data_format):
+    children, copy = serve.family(recursive=False), tmp_path / "copy"
+    sockets = shutil.ignore_patterns("redis.sock", ".s.PGSQL.5432")
+    with paused(serve.family()):
+        shutil.copytree(serve.cwd / ".rankcast", copy, ignore=sockets)
+    if data_format == 1:
+        (copy / "identity").unlink()
+        (copy / "format").write_text("1\n")
+    else:
+        worker = serve.beside("worker", "apply", "--data-dir", copy)
+        assert (worker.returncode, "RANKCAST_REDIS_URL is not set" in worker.stderr) == (2, True)
+
+    rebuilt = serve.beside("rebuild", "--data-dir", copy)
+    assert rebuilt.returncode == 0, rebuilt.stderr
+    assert survivors(children) == children
+    assert serve.url not in (copy / "addresses.json").read_text()
 
 
 def test_every_child_that_dies_is_started_again(serve):
@@ -183,7 +216,7 @@ def test_with_every_url_given_it_embeds_nothing_and_passes_on_the_gateways_flags
         assert sum("rankcast worker intake" in line for line in lines) == 1
         assert sum("rankcast gateway" in line for line in lines) >= 2
         assert stack.report_key not in serve.output
-        assert not list((stack.folder / "data").glob("*.key"))
+        assert [file.name for file in (stack.folder / "data").glob("*.key")] == ["metrics.key"]  # the one not given
 
 
 def test_a_port_in_use_is_named(home):

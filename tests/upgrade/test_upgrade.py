@@ -141,8 +141,8 @@ def test_a_rebuild_from_the_old_records_changes_no_table(upgraded):
 
 
 def test_the_data_folder_has_the_files_of_its_format(upgraded):
-    assert (upgraded.data / "format").read_text() == "1\n"
+    assert (upgraded.data / "format").read_text() == "2\n"
     stores = {"postgres", "redis"} if upgraded.kafka else {"postgres", "redis", "stream"}
-    files = {".gitignore", "format", "lock", "addresses.json", "processes.json"}
-    files |= {"admin.key", "report.key", "token.secret"}
+    files = {".gitignore", "format", "identity", "lock", "addresses.json", "processes.json"}
+    files |= {"admin.key", "metrics.key", "report.key", "token.secret"}
     assert {path.name for path in upgraded.data.iterdir()} == files | stores | {f"{store}.log" for store in stores}
