@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from boards.definitions.board import Board
-from boards.definitions.leaderboards import calendar_of
-from boards.definitions.periods import now_ms
+from boards.definitions.periods import now_ms, to_ms
 from boards.errors import Refusal
+from boards.records import Result
 from boards.reports.admit import admit_match
 from boards.reports.bodies import Match
-from files.formats import read_records
+from files.columns import Columns
+from files.layout import Layout
+from files.order import separate_equal_times
 from files.problems import BadFile, Problem
-from files.rows import Rows
-from files.spool import Spool, repeated_player
+from files.reach import Reach
+from files.rows import FileResult, MatchFields, Rows
+from files.spool import Draft, Spool, repeated_player
 from files.tables import Source
 
 MAX_PROBLEMS = 20  # A screenful. Past that, the cause is usually one and the same.
@@ -23,80 +26,100 @@ PROGRESS_EVERY = 10_000
 
 
 class Check:
-    def __init__(self, source: Source, board: Board, season: str | None) -> None:
-        self._source = source
+    """One reading of a file. Afterwards, `columns` and `reach` say what was found."""
+
+    def __init__(self, source: Source, board: Board, layout: Layout) -> None:
+        """Raises BadFile if the layout does not suit the board."""
         self._board = board
-        self._rows = Rows(source, board, season)
+        self.columns = Columns(board, layout)
+        self.reach = Reach(board)
+        self._rows = Rows(source, board, self.columns)
         self._problems: dict[Problem, None] = {}
-        self.leaderboards: set[str] = set()  # of the board's first window, that the results are for
         self._held = 0
 
     def run(self, spool: Spool, progress: Callable[[int], None]) -> list[str]:
-        """Fills the spool and returns notes on how the file was read, or raises BadFile."""
-        spool.fill(part for part in self._parts(progress) if self._admit(*part))
-        problems = [*self._problems, *spool.problems(MAX_PROBLEMS)]
+        """Fill the spool and return notes on how the file was read, or raise BadFile."""
+        spool.fill(filter(self._admit, self._drafts(progress)))
+        problems = sorted([*self._problems, *spool.problems(MAX_PROBLEMS)], key=_line)
         if len(problems) >= MAX_PROBLEMS:
-            raise BadFile([*sorted(problems, key=_line)[:MAX_PROBLEMS], Problem(None, "there may be more")])
+            raise BadFile([*problems[:MAX_PROBLEMS], Problem(None, "there may be more")])
         if problems:
-            raise BadFile(sorted(problems, key=_line))
-        if not self.leaderboards:
+            raise BadFile(problems)
+        if not spool.count().results:
             raise BadFile.at(None, "the file holds no results")
-        held = [f"results above review_above wait for an operator; the file has {self._held:,}"] if self._held else []
-        return self._rows.notes() + held
+        default_time = self._rows.default_time
+        separate_equal_times(spool, self._board, None if default_time is None else to_ms(default_time))
+        notes = self._rows.notes()
+        if self._held:
+            notes.append(f"results above review_above wait for an operator; the file has {self._held:,}")
+        return notes
 
-    def _parts(self, progress: Callable[[int], None]) -> Iterator[tuple[Match, list[int]]]:
-        """Gathers neighbouring rows of one match."""
-        fields, match = None, Match(match_id="", results=[])
-        lines: list[int] = []
+    def _results(self, progress: Callable[[int], None]) -> Iterator[tuple[int, FileResult]]:
+        """Give each result with its line, and keep the problems of the rows that cannot be read."""
         try:
-            for count, (line, header, cells) in enumerate(read_records(self._source), 1):
+            for count, record in enumerate(self._rows.records(), 1):
                 if len(self._problems) >= MAX_PROBLEMS:
                     break
                 if not count % PROGRESS_EVERY:
                     progress(PROGRESS_EVERY)
                 try:
-                    its_fields, result = self._rows.read(line, header, cells)
+                    results = self._rows.read(record)
                 except BadFile as error:
                     self._problems |= dict.fromkeys(error.problems)
                     continue
-                if its_fields != fields or len(lines) == PART_RESULTS:
-                    if lines:
-                        yield match, lines
-                    fields, lines = its_fields, []
-                    match_id, season, time = fields
-                    match = Match(
-                        match_id=match_id, results=[], board=self._board.name, season=season, occurred_at=time
-                    )
-                match.results.append(result)
-                lines.append(line)
+                for result in results:
+                    yield record.line, result
         except BadFile as error:
             self._problems |= dict.fromkeys(error.problems)
-        if lines:
-            yield match, lines
 
-    def _admit(self, match: Match, lines: list[int]) -> bool:
+    def _drafts(self, progress: Callable[[int], None]) -> Iterator[Draft]:
+        """Gather neighbouring rows of one match. A wide sheet has a draft under way for each of its columns."""
+        under_way: dict[int | None, tuple[MatchFields, Draft]] = {}
+        for count, (line, (fields, result, column)) in enumerate(self._results(progress)):
+            draft_fields, draft = under_way.get(column, (None, None))
+            if draft is None or draft_fields != fields or len(draft.lines) == PART_RESULTS:
+                if draft is not None:
+                    yield draft
+                draft = Draft(self._empty_match(fields), count if column is None else column)
+                under_way[column] = fields, draft
+            draft.match.results.append(result)
+            draft.lines.append(line)
+        for _, draft in under_way.values():
+            yield draft
+
+    def _empty_match(self, fields: MatchFields) -> Match:
+        match_id, season, occurred_at = fields
+        return Match(match_id=match_id, results=[], board=self._board.name, season=season, occurred_at=occurred_at)
+
+    def _admit(self, draft: Draft) -> bool:
         try:
-            records = admit_match({self._board.name: self._board}, match, now_ms())
+            records = self._records_of(draft.match)
         except Refusal:
-            self._problems |= dict.fromkeys(self._find_faults(match, lines))
+            self._problems |= dict.fromkeys(self._find_faults(draft))
             return False
-        self.leaderboards.add(calendar_of(self._board).at(records[0].occurred_at, records[0].seasons)[0].name)
+        self.reach.add(records)
         if self._board.review_above is not None:
-            self._held += sum(record.held for record in records)
+            self._held += sum(record.held for record in records if record.board == self._board.name)
         return True
 
-    def _find_faults(self, match: Match, lines: list[int]) -> Iterator[Problem]:
-        """A refusal names only the first fault, so each row of a refused part is judged alone."""
-        seen: dict[str | int, int] = {}
-        for result, line in zip(match.results, lines, strict=True):
+    def _records_of(self, match: Match) -> list[Result]:
+        return admit_match({self._board.name: self._board}, match, now_ms())
+
+    def _find_faults(self, draft: Draft) -> Iterator[Problem]:
+        """A refusal names only the first fault, so each row of a refused draft is judged alone."""
+        match = draft.match
+        where = f"{match.match_id}: " if self.columns.is_wide else ""
+        first_lines: dict[str | int, int] = {}
+        for result, line in zip(match.results, draft.lines, strict=True):
             try:
-                admit_match({self._board.name: self._board}, msgspec.structs.replace(match, results=[result]), now_ms())
+                self._records_of(msgspec.structs.replace(match, results=[result]))
             except Refusal as error:
-                yield Problem(line, re.sub(r"^results\[0\]\.", "", error.message))
-            if result.player_id in seen:
-                yield repeated_player(line, seen[result.player_id], str(result.player_id), str(match.match_id))
-            seen.setdefault(result.player_id, line)
+                yield Problem(line, where + re.sub(r"^results\[0\]\.", "", error.message))
+            if result.player_id in first_lines:
+                yield repeated_player(line, first_lines[result.player_id], str(result.player_id), str(match.match_id))
+            first_lines.setdefault(result.player_id, line)
 
 
-def _line(problem: Problem) -> int:
-    return problem.line or 0
+def _line(problem: Problem) -> float:
+    """Sort by line, with what concerns the whole file last."""
+    return problem.line or float("inf")

@@ -14,6 +14,7 @@ SHEET_DIGITS = 15  # What a spreadsheet keeps of a number. Beyond them is the no
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
+    """Match a number whose decimal mark is `mark`, and whose thousands may be grouped by `other`."""
     grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{other} '])(?:\d{{2,3}}(?P=gap))*\d{{3}}"
     return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,2}})?", re.ASCII)
 
@@ -28,13 +29,15 @@ def _readings(text: str) -> dict[Mark, Decimal]:
     text = "".join(str(unicodedata.decimal(char, char)) for char in text.translate(TYPOGRAPHY))
     readings = {}
     for mark, pattern in PATTERNS.items():
-        if number := pattern.fullmatch(text):
+        number = pattern.fullmatch(text)
+        if number:
             digits = text.replace(number["gap"], "") if number["gap"] else text
             readings[mark] = Decimal(digits.replace(",", "."))
     return readings
 
 
 def from_sheet(number: float) -> Decimal:
+    """The number that a spreadsheet shows for a cell's binary fraction."""
     if abs(number) >= 10**SHEET_DIGITS:
         raise BadCell(f"is longer than the {SHEET_DIGITS} digits that a spreadsheet keeps; enter it in a text cell")
     return Decimal(f"{number:.{SHEET_DIGITS}g}")
@@ -50,6 +53,7 @@ class Numbers:
         self._everything = everything
 
     def read(self, cell: object, decimals: int) -> Decimal:
+        """Read a cell of a column that may have this many decimals, or raise BadCell."""
         if isinstance(cell, float):
             return from_sheet(cell)
         if isinstance(cell, int | Decimal) and not isinstance(cell, bool):

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Problem(NamedTuple):
+    """One fault, with its line unless it is a fault of the whole file."""
+
     line: int | None
     message: str
 

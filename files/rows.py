@@ -1,188 +1,222 @@
-"""From a record's cells to a result, as a report would have it."""
+"""From a file's records to results, as a report would have them."""
 
 import functools
-import re
-from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-import msgspec
-
 from boards.definitions.board import Board
-from boards.reports.bodies import MatchResult, to_json
+from boards.reports.bodies import MatchResult
 from boards.text import quoted
-from files.formats import read_columns
-from files.numbers import Numbers, from_sheet
+from files.columns import REPORT_BOARD, ColumnMap, Columns, require_distinct
+from files.formats import read_records
+from files.formulas import UncalculatedFormula
+from files.headers import two_sides
 from files.problems import BadCell, BadFile
-from files.tables import REQUIRED, Header, Mark, Source, column_name
-from files.text import decode_json
-from files.times import Times
+from files.spreadsheet import original_text
+from files.tables import Header, Record, Source, column_name
+from files.totals import is_totals
+from files.values import Reader, Values
 
-Reader = Callable[[Any], object]
-
-# What a spreadsheet leaves in place of a value: the error of a formula, or a long id cut down to 7.65612E+16.
-WRECKAGE = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)|\d[.,]\d+E\+\d\d")
-REMEMBERED_CELLS = 4096  # Points and times repeat down a column, and looking one up is far quicker than reading it.
+UNCALCULATED = "is a formula with no stored value; open the file in a spreadsheet program, recalculate it and save it"
 
 
 class MatchFields(NamedTuple):
+    """What the results of one report have in common."""
+
     match_id: str
     season: str | None
     occurred_at: datetime | None
 
 
-class _Layout(NamedTuple):
-    """The position, name and reader of each column that means something."""
+class FileResult(NamedTuple):
+    """One result of a file. In a wide sheet, `column` is its match's place among the matches."""
 
-    fields: list[tuple[int, str, Reader]]
-    breakers: list[tuple[int, str, Reader]]
+    match: MatchFields
+    result: MatchResult
+    column: int | None = None
+
+
+class _Column(NamedTuple):
+    """A column that is read: where it is, what it fills, and how."""
+
+    position: int
+    name: str
+    read: Reader
+
+
+class _Readers(NamedTuple):
+    """The columns that are read under one header."""
+
+    fields: list[_Column]
+    stats: list[_Column]
+    matches: list[_Column]  # each is named after its match
+    is_disarmed: bool  # whether `export` put an apostrophe before text like a formula
 
 
 class Rows:
-    def __init__(self, source: Source, board: Board, season: str | None) -> None:
+    """Reads one file's records as results for one board."""
+
+    def __init__(self, source: Source, board: Board, columns: Columns) -> None:
         self._source = source
         self._board = board
-        self._season = season
-        self._times = Times(board.zone, source.date_order, self._all_times)
-        self._breakers = {column_name(breaker.name): breaker.name for breaker in board.breakers}
-        self._decimals = dict.fromkeys(self._breakers, 0) | {"points": board.decimals}
-        self._readers: dict[str, Reader] = {
-            **dict.fromkeys(("player_id", "avatar", "country", "group", "team_id"), _text),
-            "name": _name,
-            "team_name": _name,
-            "match_id": _label,
-            "season": self._read_season,
-            "occurred_at": _remembering(self._times.read),
-            "metadata": lambda cell: msgspec.Raw(to_json(_object(cell))),
-            "tie_breakers": lambda cell: {name: _whole(value) for name, value in _object(cell).items()},
-            "report.board": self._check_board,
-        }
-        self._columns: dict[str, None] = {}
-        self._layout = functools.lru_cache(maxsize=256)(self._lay_out)
-        self._numbers = functools.cache(lambda mark: Numbers(source.decimal_mark, mark, self._all_numbers))
-        self._number_reader = functools.cache(self._make_number_reader)
+        self._columns = columns
+        self._layout = columns.layout
+        self._values = Values(source, board, columns)
+        self._readers = functools.lru_cache(maxsize=256)(self._make_readers)
+        self._ignored: dict[str, None] = {}
+        self._stats_found: set[str] = set()
+        self._notes: dict[str, None] = {}
+        self.default_time = self._read_default_time()
 
-    def read(self, line: int, header: Header, cells: Sequence[Any]) -> tuple[MatchFields, MatchResult]:
-        layout = self._layout(header)
-        values: dict[str, Any] = {}
+    def records(self) -> Iterator[Record]:
+        """Give the file's records, without a last row of totals."""
+        last = None
+        count = 0
         try:
-            for at, name, read in layout.fields:
-                if cells[at] != "":
-                    values[name] = read(cells[at])
-            if layout.breakers:
-                breakers = values.setdefault("tie_breakers", {})
-                for at, name, read in layout.breakers:
-                    if cells[at] != "" and (value := read(cells[at])):
-                        breakers[name] = value
-        except BadCell as error:
-            shown = getattr(cells[at], "value", cells[at])  # A sheet's error cell has its text there.
-            raise BadFile.at(line, f"{name} {quoted(shown)} {error}") from None
-        for name in REQUIRED:
+            for record in read_records(self._source, self._columns):
+                if last:
+                    yield last
+                last = record
+                count += 1
+        except BadFile:
+            if last:
+                yield last
+            raise
+        if last is None:
+            return
+        if count > 1 and is_totals(last, self._columns.map(last.header), functools.partial(self._sums_the_rest, last)):
+            self._notes[f"skipping line {last.line}, a row of totals"] = None
+        else:
+            yield last
+
+    def read(self, record: Record) -> list[FileResult]:
+        """Return a record's result, or in a wide sheet its result in each match. Raises BadFile."""
+        line, header, cells = record
+        readers = self._readers(header)
+        if readers.is_disarmed:
+            cells = [original_text(cell) if isinstance(cell, str) else cell for cell in cells]
+        values = _read_cells(line, cells, readers.fields)
+        for name in self._columns.required:
             if name not in values:
                 raise BadFile.at(line, f"{name} is missing; fill it in, or remove the row if it is not a result")
-        values.pop("report.board", None)
-        match = MatchFields(values.pop("match_id"), values.pop("season", self._season), values.pop("occurred_at", None))
-        return match, MatchResult(**values)
+        values.pop(REPORT_BOARD, None)
+        season = values.pop("season", self._layout.season)
+        occurred_at = values.pop("occurred_at", self.default_time)
+        if self._columns.is_wide:
+            return self._read_wide(record, readers, values, season, occurred_at)
+        match_id = self._layout.match_prefix + values.pop("match_id", self._layout.match)
+        stats = _read_cells(line, cells, readers.stats) if readers.stats else None
+        return [FileResult(MatchFields(match_id, season, occurred_at), self._result(values, stats))]
 
     def notes(self) -> list[str]:
         """What the user should know about the way the file was read."""
-        known = {"points", *self._readers, *self._breakers}
-        ignored = [name for name in self._columns if name and name not in known]
-        absent = [name for name in self._breakers if not {name, "tie_breakers"} & self._columns.keys()]
-        notes = [f"ignoring the columns {', '.join(ignored)}"] if ignored else []
+        notes = []
+        if self._ignored:
+            notes.append(f"ignoring the columns {', '.join(self._ignored)}")
+        absent = [breaker.name for breaker in self._board.breakers if breaker.name not in self._stats_found]
         if absent:
-            notes.append(f"no column for the tie-breakers {', '.join(absent)}, which count as 0")
-        if self._times.used_zone:
+            notes.append(f"no column for the tie-breakers {', '.join(absent)}, which are left out")
+        if self._values.times.used_zone:
             notes.append(f"reading times without a zone in the board's, {self._board.timezone}")
-        return notes
+        return [*notes, *self._notes]
 
-    def _lay_out(self, header: Header) -> _Layout:
-        layout = _Layout([], [])
-        for at, name in enumerate(header.names):
-            self._columns[name] = None
-            if name == "points":
-                layout.fields.append((at, name, self._number_reader(name, header.usual_mark)))
-            elif name in self._readers:
-                layout.fields.append((at, name, self._readers[name]))
-            elif name in self._breakers:
-                layout.breakers.append((at, self._breakers[name], self._number_reader(name, header.usual_mark)))
-            else:
+    def _read_default_time(self) -> datetime | None:
+        if self._layout.at is None:
+            return None
+        try:
+            return self._values.times.read(self._layout.at)
+        except BadCell as error:
+            raise BadFile.at(None, f"--at {quoted(self._layout.at)} {error}") from None
+
+    def _read_wide(
+        self, record: Record, readers: _Readers, values: dict[str, Any], season: str | None, time: datetime | None
+    ) -> list[FileResult]:
+        outcome = self._columns.outcome
+        outcomes = _read_cells(record.line, record.cells, readers.matches)
+        same_stat = self._columns.stats.get(outcome)
+        results = []
+        for column, match in enumerate(readers.matches):
+            if match.name not in outcomes:
                 continue
-            if header.names.index(name) != at:
-                raise BadFile.at(header.line, f"two columns are named {name}; rename or remove one")
-        return layout
+            stats = None
+            if same_stat:
+                reader = self._values.stat_reader(record.header.usual_mark)
+                stats = _read_cells(record.line, record.cells, [_Column(match.position, same_stat, reader)])
+            result = self._result(values | {outcome: outcomes[match.name]}, stats)
+            results.append(
+                FileResult(MatchFields(self._layout.match_prefix + match.name, season, time), result, column)
+            )
+        return results
 
-    def _make_number_reader(self, name: str, usual_mark: Mark) -> Reader:
-        numbers, decimals = self._numbers(usual_mark), self._decimals[name]
-        finish = _simplest if name == "points" else _whole
-        return _remembering(lambda cell: finish(numbers.read(cell, decimals)))
+    def _result(self, values: dict[str, Any], stats: dict[str, int] | None) -> MatchResult:
+        if stats:
+            values["tie_breakers"] = values.get("tie_breakers", {}) | stats
+        return MatchResult(**values)
 
-    def _all_numbers(self) -> Iterator[tuple[object, int]]:
-        return ((cell, self._decimals[name]) for name, cell in read_columns(self._source, self._decimals))
+    def _make_readers(self, header: Header) -> _Readers:
+        mapped = self._columns.map(header)
+        require_distinct(mapped)
+        self._take_notes(mapped)
+        values, mark = self._values, header.usual_mark
+        readers = _Readers([], [], [], mapped.is_export and not header.is_json)
+        for name, position in mapped.fields.items():
+            readers.fields.append(_Column(position, name, values.field_reader(name, mark)))
+        for name, position in mapped.stats.items():
+            readers.stats.append(_Column(position, name, values.stat_reader(mark)))
+        for position in mapped.matches:
+            read = values.field_reader(self._columns.outcome, mark)
+            readers.matches.append(_Column(position, header.headings[position], read))
+        return readers
 
-    def _all_times(self) -> Iterator[object]:
-        return (cell for _, cell in read_columns(self._source, {"occurred_at"}))
+    def _take_notes(self, mapped: ColumnMap) -> None:
+        for heading in mapped.ignored:
+            if not (mapped.is_export and heading == "rank"):
+                self._ignored[column_name(heading)] = None
+        self._stats_found.update(mapped.stats)
+        if "tie_breakers" in mapped.fields:
+            self._stats_found.update(self._columns.stats.values())
+        if self._columns.is_wide and self._columns.outcome in self._columns.stats:
+            self._stats_found.add(self._columns.stats[self._columns.outcome])
+        sides = two_sides(mapped.header)
+        if sides and mapped.used.get("player_id", "player_id") != "player_id":
+            self._notes[f"a row holds both sides of a game ({sides}), and only one of them is read"] = None
 
-    def _read_season(self, cell: object) -> str:
-        season = _label(cell)
-        if isinstance(cell, date) and cell.day == 1 and self._board.windows[0] == "monthly":
-            season = season[: len("2026-10")]  # A spreadsheet turns a typed month into its first day.
-        if self._season not in (None, season):
-            raise BadCell(f"is not the one chosen for the whole file, {quoted(self._season)}")
-        return season
+    def _sums_the_rest(self, last: Record) -> bool:
+        """Whether each of the last row's points is the sum of those above. This reads the file again."""
+        sums: dict[str, Decimal] = {}
+        above: dict[str, int | Decimal] = {}
+        try:
+            for record in read_records(self._source, self._columns):
+                for name, points in above.items():
+                    sums[name] = sums.get(name, Decimal(0)) + points
+                above = self._points_of(record)
+        except (BadFile, ArithmeticError):
+            return False
+        stated = self._points_of(last)
+        return bool(stated) and all(points == sums.get(name, 0) for name, points in stated.items())
 
-    def _check_board(self, cell: object) -> None:
-        if cell != self._board.name:
-            raise BadCell(f"is not {self._board.name}; import one board at a time")
-
-
-def _remembering(read: Reader) -> Reader:
-    remembered = functools.lru_cache(maxsize=REMEMBERED_CELLS)(read)
-    return lambda cell: remembered(cell) if type(cell) is str else read(cell)
-
-
-def _text(cell: object) -> str:
-    if type(cell) is str:
-        if WRECKAGE.fullmatch(cell):
-            raise BadCell("was left by a spreadsheet in place of the real value; enter that as text")
-        return cell
-    if isinstance(cell, float):
-        return f"{from_sheet(cell):f}"
-    if type(cell) in (int, Decimal):
-        return str(cell)
-    raise BadCell("is not text; in a spreadsheet, format the column as text and enter it again")
-
-
-def _name(cell: object) -> str:
-    """A name that was wrapped inside its cell is shown on one line."""
-    name = _text(cell)
-    return name if name.isprintable() else re.sub(r" *[\t\r\n]\s*", " ", name)
-
-
-def _label(cell: object) -> str:
-    """Matches and seasons are often named after a date."""
-    return cell.isoformat() if isinstance(cell, date) else _text(cell)
-
-
-def _object(cell: object) -> dict[str, Any]:
-    try:
-        value = decode_json(cell) if isinstance(cell, str) else cell
-    except (msgspec.DecodeError, RecursionError, ArithmeticError):
-        value = None
-    if not isinstance(value, dict):
-        raise BadCell("is not a JSON object")
-    return value
-
-
-def _simplest(number: Decimal) -> int | Decimal:
-    # The size comes first: expanding 1e999999 would take seconds. The board's rules refuse what stays that large.
-    small = number.is_finite() and number.adjusted() < 20
-    return int(number) if small and number == number.to_integral_value() else number
+    def _points_of(self, record: Record) -> dict[str, int | Decimal]:
+        """A record's points, by the name of their column."""
+        read = self._values.field_reader("points", record.header.usual_mark)
+        positions = self._columns.map(record.header).points_columns
+        wanted = [_Column(position, record.header.names[position], read) for position in positions]
+        return _read_cells(record.line, record.cells, wanted)
 
 
-def _whole(cell: object) -> int:
-    number = _simplest(cell) if isinstance(cell, Decimal) else cell
-    if type(number) is not int:
-        raise BadCell("must be whole, and of at most 19 digits, to break ties")
-    return number
+def _read_cells(line: int, cells: Sequence[Any], columns: list[_Column]) -> dict[str, Any]:
+    """Read those of the columns' cells that are not empty."""
+    values = {}
+    for position, name, read in columns:
+        cell = cells[position]
+        if cell == "":
+            continue
+        try:
+            values[name] = read(cell)
+        except BadCell as error:
+            if isinstance(cell, UncalculatedFormula):
+                raise BadFile.at(line, f"{name} {UNCALCULATED}") from None
+            shown = getattr(cell, "value", cell)  # A sheet's error cell has its text there.
+            raise BadFile.at(line, f"{name} {quoted(shown)} {error}") from None
+    return values

@@ -1,12 +1,13 @@
 """A file's checked results, kept on disk until they are sent, so that memory does not grow with the file."""
 
-import itertools
 import sqlite3
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from boards.definitions.periods import EPOCH, MILLISECOND, to_ms
 from boards.reports.bodies import MAX_REQUEST_BYTES, Match, to_json
 from boards.text import quoted
 from files.problems import Problem
@@ -16,38 +17,70 @@ CHUNK_RESULTS = 2500
 
 SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE parts (match_id TEXT, size INT, report BLOB, lines TEXT, line INT, has_season INT, has_time INT);
+CREATE TABLE parts (
+    match_id TEXT, size INT, report BLOB, lines TEXT, line INT, position INT, has_season INT, time INT
+);
 CREATE TABLE matches (
-    match_id TEXT PRIMARY KEY, size INT, line INT, parts INT, no_season INT, no_time INT,
-    unseen INT DEFAULT 0, wrong INT DEFAULT 0
+    match_id TEXT PRIMARY KEY, size INT, line INT, position INT, parts INT, time INT, no_season INT, no_time INT,
+    unseen INT DEFAULT 0, begun INT DEFAULT 0, wrong INT DEFAULT 0
 ) WITHOUT ROWID;
+CREATE TABLE moves (match_id TEXT, old INT, new INT);
 """
 # `no_season` and `no_time` are the first line that lacks what another row of the match has.
 SUMMARISE = """
-CREATE INDEX by_match ON parts (match_id, line, size, has_season, has_time);
-INSERT INTO matches (match_id, size, line, parts, no_season, no_time)
-SELECT match_id, sum(size), min(line), count(*),
+CREATE INDEX by_match ON parts (match_id, line, position, size, has_season, time);
+INSERT INTO matches (match_id, size, line, position, parts, time, no_season, no_time)
+SELECT match_id, sum(size), min(line), min(position), count(*), min(time),
     CASE WHEN max(has_season) THEN min(CASE WHEN NOT has_season THEN line END) END,
-    CASE WHEN max(has_time) THEN min(CASE WHEN NOT has_time THEN line END) END
+    CASE WHEN count(time) THEN min(CASE WHEN time IS NULL THEN line END) END
 FROM parts GROUP BY match_id;
+CREATE INDEX in_order ON matches (position);
 """
-PARTS = "SELECT match_id, parts.size, report, lines FROM parts"
+PART_COLUMNS = "match_id, parts.size, report, lines"
 REPEATED_PLAYERS = """
 SELECT max(value), min(value), key, match_id FROM matches CROSS JOIN parts USING (match_id), json_each(lines)
 WHERE matches.parts > 1 GROUP BY match_id, key HAVING count(*) > 1 ORDER BY 1 LIMIT ?
 """
+MOVE_TIMES = """
+UPDATE parts SET (time, report) = (SELECT new, dated(report, new) FROM moves WHERE match_id = parts.match_id)
+WHERE (match_id, time) IN (SELECT match_id, old FROM moves)
+"""
 
-# Which matches: all, those with a result that the server has not seen, or those that it counts otherwise.
-Mark = Literal["true", "unseen", "wrong"]
+# What a comparison with the server finds about a match:
+#   unseen: the server lacks one of its results;
+#   begun: the server has one of them already;
+#   wrong: the server counts the match otherwise.
+Flag = Literal["unseen", "begun", "wrong"]
+# Which matches to read. The `undated` ones are wholly new and have no time; the `dated` ones are the other unseen ones.
+Selection = Literal["all", "unseen", "wrong", "undated", "dated"]
+UNDATED = "NOT begun AND matches.time IS NULL"
+CONDITIONS: dict[Selection, str] = {
+    "all": "true",
+    "unseen": "unseen",
+    "wrong": "wrong",
+    "undated": f"unseen AND {UNDATED}",
+    "dated": f"unseen AND NOT ({UNDATED})",
+}
 
 
 class Count(NamedTuple):
+    """The size of a selection of matches."""
+
     results: int
     matches: int
 
 
+@dataclass(slots=True)
+class Draft:
+    """Rows of one match that are being gathered into a report."""
+
+    match: Match
+    position: int  # Matches are in the order of their drafts' lowest positions.
+    lines: list[int] = field(default_factory=list)  # of each result
+
+
 class Part(NamedTuple):
-    """Neighbouring rows of one match, as the JSON of a report."""
+    """Some rows of one match, as the JSON of a report."""
 
     match_id: str
     size: int
@@ -57,29 +90,37 @@ class Part(NamedTuple):
     def lines_by_player(self) -> dict[str, int]:
         return msgspec.json.decode(self.lines, type=dict[str, int])
 
+    def match(self) -> Match:
+        return msgspec.json.decode(self.report, type=Match)
+
+    def at(self, ms: int | None) -> "Part":
+        """The same rows with another time, or with none."""
+        return self._replace(report=_dated(self.report, ms))
+
 
 class Summary(NamedTuple):
+    """How many rows a match has, the line of the first, and its earliest time."""
+
     size: int
     line: int
+    time_ms: int | None
 
 
 class Spool:
+    """Holds the parts of a file's matches, and what has been found out about each match."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # A private temporary file, which the system removes however the process ends.
         self._db.executescript(SCHEMA)
+        self._db.create_function("dated", 2, _dated)
 
     def close(self) -> None:
         self._db.close()
 
-    def fill(self, parts: Iterable[tuple[Match, list[int]]]) -> None:
-        """Takes each part with the lines of its results."""
-        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", itertools.starmap(self._row, parts))
+    def fill(self, drafts: Iterable[Draft]) -> None:
+        """Store all of a file's rows."""
+        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(_row, drafts))
         self._db.executescript(SUMMARISE)
-
-    def _row(self, match: Match, lines: list[int]) -> tuple[object, ...]:
-        by_player = to_json({result.player_id: line for result, line in zip(match.results, lines, strict=True)})
-        filled = (match.season is not None, match.occurred_at is not None)
-        return match.match_id, len(lines), to_json(match), by_player.decode(), lines[0], *filled
 
     def problems(self, limit: int) -> Iterator[Problem]:
         """What is wrong between parts of one match, however far apart they are in the file."""
@@ -90,36 +131,63 @@ class Spool:
             for line, match_id in self._db.execute(query, [limit]).fetchall():
                 yield Problem(line, f"{column} is empty here but not on other rows of {quoted(match_id)}; fill it in")
 
-    def mark(self, mark: Mark, match_ids: Iterable[str], value: bool = True) -> None:
-        self._db.executemany(f"UPDATE matches SET {mark} = ? WHERE match_id = ?", ((value, each) for each in match_ids))
+    def match_times(self) -> Iterator[tuple[str, int]]:
+        """Each match that has a time, with its earliest: in order of time, and then of the file."""
+        return self._db.execute("SELECT match_id, time FROM matches WHERE time IS NOT NULL ORDER BY time, position")
 
-    def parts(self, mark: Mark = "true") -> Iterator[Part]:
+    def move_times(self, moves: Iterable[tuple[str, int, int]]) -> None:
+        """For each match id, old time and new time, move that match's rows of the old time."""
+        self._db.executemany("INSERT INTO moves VALUES (?, ?, ?)", moves)
+        self._db.execute("CREATE INDEX moves_by_match ON moves (match_id)")
+        self._db.execute(MOVE_TIMES)
+
+    def flag(self, flag: Flag, match_ids: Iterable[str], value: bool = True) -> None:
+        rows = ((value, match_id) for match_id in match_ids)
+        self._db.executemany(f"UPDATE matches SET {flag} = ? WHERE match_id = ?", rows)
+
+    def parts(self, which: Selection = "all") -> Iterator[Part]:
         """In the order of the file."""
-        query = f"{PARTS} CROSS JOIN matches USING (match_id) WHERE {mark} ORDER BY parts.rowid"
+        tables = "parts CROSS JOIN matches USING (match_id)"
+        query = f"SELECT {PART_COLUMNS} FROM {tables} WHERE {CONDITIONS[which]} ORDER BY parts.rowid"
         return map(Part._make, self._db.execute(query))
 
     def parts_of(self, match_id: str) -> list[Part]:
-        return list(map(Part._make, self._db.execute(f"{PARTS} WHERE match_id = ? ORDER BY rowid", [match_id])))
+        query = f"SELECT {PART_COLUMNS} FROM parts WHERE match_id = ? ORDER BY rowid"
+        return list(map(Part._make, self._db.execute(query, [match_id])))
 
-    def match_ids(self, mark: Mark = "true") -> Iterator[str]:
-        """In the order of their first rows."""
-        return (row[0] for row in self._db.execute(f"SELECT match_id FROM matches WHERE {mark} ORDER BY line"))
+    def match_ids(self, which: Selection = "all") -> Iterator[str]:
+        """In the order of their first rows, or in a wide sheet of their columns."""
+        rows = self._db.execute(f"SELECT match_id FROM matches WHERE {CONDITIONS[which]} ORDER BY position")
+        return (match_id for (match_id,) in rows)
 
     def summary(self, match_id: str) -> Summary:
-        """How many rows a match has, and the line of the first."""
-        return Summary._make(
-            self._db.execute("SELECT size, line FROM matches WHERE match_id = ?", [match_id]).fetchone()
-        )
+        row = self._db.execute("SELECT size, line, time FROM matches WHERE match_id = ?", [match_id]).fetchone()
+        return Summary._make(row)
 
-    def line_of(self, mark: Mark, match_id: str | None, player_id: str | None) -> int | None:
+    def line_of(self, which: Selection, match_id: str | None, player_id: str | None) -> int | None:
+        """The line of a result, if one of the selected matches has it."""
         rows = "matches JOIN parts USING (match_id), json_each(lines)"
-        query = f"SELECT max(value) FROM {rows} WHERE {mark} AND match_id = ? AND key = ?"
+        query = f"SELECT max(value) FROM {rows} WHERE {CONDITIONS[which]} AND match_id = ? AND key = ?"
         line: int | None = self._db.execute(query, [match_id, player_id]).fetchone()[0]
         return line
 
-    def count(self, mark: Mark = "true") -> Count:
-        query = f"SELECT coalesce(sum(size), 0), count(*) FROM matches WHERE {mark}"
+    def count(self, which: Selection = "all") -> Count:
+        query = f"SELECT coalesce(sum(size), 0), count(*) FROM matches WHERE {CONDITIONS[which]}"
         return Count._make(self._db.execute(query).fetchone())
+
+
+def _row(draft: Draft) -> tuple[object, ...]:
+    match, lines = draft.match, draft.lines
+    by_player = to_json({result.player_id: line for result, line in zip(match.results, lines, strict=True)}).decode()
+    has_season = match.season is not None
+    time = None if match.occurred_at is None else to_ms(match.occurred_at)
+    return match.match_id, len(lines), to_json(match), by_player, lines[0], draft.position, has_season, time
+
+
+def _dated(report: bytes, ms: int | None) -> bytes:
+    match = msgspec.json.decode(report, type=Match)
+    match.occurred_at = None if ms is None else EPOCH + ms * MILLISECOND
+    return to_json(match)
 
 
 def repeated_player(line: int, first: int, player_id: str, match_id: str) -> Problem:
@@ -127,7 +195,7 @@ def repeated_player(line: int, first: int, player_id: str, match_id: str) -> Pro
 
 
 def chunks(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    """As many parts at a time as one request should carry."""
+    """Give as many parts at a time as one request should carry."""
     chunk: list[Part] = []
     results = size = 0
     for part in parts:
@@ -142,13 +210,15 @@ def chunks(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def reports(parts: Iterable[Part]) -> list[msgspec.Raw]:
+    """The parts as the items of a request's body."""
     return [msgspec.Raw(part.report) for part in parts]
 
 
 def whole_match(parts: Iterable[Part]) -> Match | None:
-    """The parts of one match as one report, unless they differ in season or time."""
-    first, *others = (msgspec.json.decode(part.report, type=Match) for part in parts)
-    if any((other.season, other.occurred_at) != (first.season, first.occurred_at) for other in others):
-        return None
-    first.results += [result for other in others for result in other.results]
+    """Join the parts of one match into one report, unless they differ in season or time."""
+    first, *others = (part.match() for part in parts)
+    for other in others:
+        if (other.season, other.occurred_at) != (first.season, first.occurred_at):
+            return None
+        first.results += other.results
     return first

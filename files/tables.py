@@ -1,13 +1,12 @@
-"""What every format is read into: records of named cells."""
+"""What every format is read into: records of cells under a header."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from files.problems import BadFile
-
-REQUIRED = ("match_id", "player_id", "points")
 HEADER_WITHIN_LINES = 200  # Far more than any title block, and a wrong file is turned down at once.
 
 Mark = Literal[".", ","]
@@ -27,44 +26,36 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Header:
-    """Column names, and the decimal mark that usually goes with the file's separator."""
+    """The headings of a table as they are written, and the decimal mark that usually goes with its separator."""
 
     line: int
-    names: tuple[str, ...]
+    headings: tuple[str, ...]
     usual_mark: Mark = "."
+    is_json: bool = False  # whether the headings are the keys of an object
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The headings in the form in which they are compared."""
+        return tuple(map(column_name, self.headings))
 
 
-# The line on which a row starts, its header, and its cells: one for each name.
-Record = tuple[int, Header, Sequence[Any]]
+class Record(NamedTuple):
+    """One row of a file, with a cell for each heading. An empty cell is the empty string."""
+
+    line: int
+    header: Header
+    cells: Sequence[Any]
 
 
-def column_name(cell: object) -> str:
-    return "_".join(str(cell).lstrip("\ufeff").lower().split())
+def heading_of(cell: object) -> str:
+    """A header's cell as text. In a spreadsheet, a match's column may be headed by a number or a date."""
+    if isinstance(cell, date):
+        return cell.isoformat()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return " ".join(str(cell).lstrip("\ufeff").split())
 
 
-def find_header(candidates: Iterable[Header]) -> Header:
-    """The first candidate that has the required columns. Failing that, the error describes the nearest."""
-    nearest, lacking = None, list(REQUIRED)
-    for header in candidates:
-        missing = [name for name in REQUIRED if name not in header.names]
-        if not missing:
-            return header
-        if len(missing) < len(lacking):
-            nearest, lacking = header, missing
-    if nearest is None:
-        raise BadFile.at(None, f"no header row names the columns {', '.join(REQUIRED)}")
-    found = ", ".join(filter(None, nearest.names))
-    raise BadFile.at(nearest.line, f"the header lacks {' and '.join(lacking)}; it has {found}")
-
-
-def records_under(header: Header, rows: Iterable[tuple[int, list[Any]]]) -> Iterator[Record]:
-    """The rows that hold something, other than the header again, as in files that were joined."""
-    points = header.names.index("points")
-    for line, cells in rows:
-        if cells[points] == "" and all(cell == "" for cell in cells):
-            continue
-        if cells[points] in ("points", "Points", "POINTS") and set(REQUIRED) <= set(map(column_name, cells)):
-            if tuple(map(column_name, cells)) != header.names:
-                raise BadFile.at(line, "a second header has other columns than the first; import each table alone")
-            continue
-        yield line, header, cells
+def column_name(heading: str) -> str:
+    """A heading without regard to case, and with `_` for each space."""
+    return "_".join(heading.lower().split())

@@ -1,26 +1,32 @@
-"""The formats that are text: CSV and JSON Lines."""
+"""Text files, and CSV among them."""
 
+import codecs
 import csv
-import functools
+import io
 import itertools
 from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any
 
-import msgspec
-
+from boards.text import quoted
+from files.columns import Columns
+from files.headers import find_header, records_under
 from files.problems import BadFile
-from files.tables import HEADER_WITHIN_LINES, Header, Mark, Record, Source, column_name, find_header, records_under
+from files.tables import HEADER_WITHIN_LINES, Header, Mark, Record, Source, heading_of
 
 # Each separator, with the decimal mark that usually goes with it.
 SEPARATORS: dict[str, Mark] = {",": ".", ";": ",", "\t": "."}
 
-ONE_OBJECT_A_LINE = "JSON Lines has one whole object on each line, and `jq -c '.[]'` makes that of an array"
 
-decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
+def checked_encoding(name: str) -> str:
+    """Return the codec for an encoding that a user named. UTF-8 may start with a byte-order mark."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        raise BadFile.at(None, f"the encoding {quoted(name)} is unknown; try cp1252, utf-16 or shift_jis") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-def _lines(source: Source) -> Iterator[str]:
+def read_lines(source: Source) -> Iterator[str]:
+    """Give a text file's lines, each with its ending."""
     count = 0
     try:
         with source.path.open(encoding=source.encoding, newline="") as file:
@@ -35,23 +41,25 @@ def _lines(source: Source) -> Iterator[str]:
         raise BadFile.at(count + 1, f"the text is not {encoding}; {fix}") from None
 
 
-def read_csv(source: Source) -> Iterator[Record]:
-    """The columns' names are known, so the separator need not be guessed: it is the one that reveals them."""
-    lines = _lines(source)
-    separator = ""
+def read_csv(source: Source, columns: Columns) -> Iterator[Record]:
+    """Read CSV. The columns' names are known, so the separator need not be guessed: it is the one that reveals them."""
+    lines = read_lines(source)
+    separators: dict[Header, str] = {}
 
     def candidates() -> Iterator[Header]:
-        nonlocal separator
         for number, line in enumerate(itertools.islice(lines, HEADER_WITHIN_LINES), 1):
             for separator, mark in SEPARATORS.items():
                 cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-                yield Header(number, tuple(map(column_name, cells)), mark)
+                candidate = Header(number, tuple(map(heading_of, cells)), mark)
+                separators[candidate] = separator
+                yield candidate
 
-    header = find_header(candidates())
-    return records_under(header, _rows(lines, separator, header))
+    header = find_header(candidates(), columns)
+    return records_under(header, columns, _rows(lines, separators[header], header))
 
 
 def _rows(lines: Iterator[str], separator: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Give each row below the header with the line on which it starts, and as many cells as the header has."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     width = len(header.names)
     line = header.line + 1
@@ -72,35 +80,3 @@ def _rows(lines: Iterator[str], separator: str, header: Header) -> Iterator[tupl
     except csv.Error as error:
         fix = 'close each quoted value, and write a quote inside one as ""'
         raise BadFile.at(line, f"the row's quotes do not pair up ({error}); {fix}") from None
-
-
-def read_json_lines(source: Source) -> Iterator[Record]:
-    """Each line is a row, or a match with its results as a report has them."""
-
-    @functools.lru_cache(maxsize=256)
-    def header(keys: tuple[str, ...]) -> Header:
-        return Header(number, tuple(map(column_name, keys)))
-
-    for number, line in enumerate(_lines(source), 1):
-        if line.strip():
-            for row in _json_rows(number, line):
-                cells = ["" if cell is None else cell.strip() if type(cell) is str else cell for cell in row.values()]
-                yield number, header(tuple(row)), cells
-
-
-def _json_rows(number: int, line: str) -> list[dict[str, Any]]:
-    try:
-        value = decode_json(line)
-    except (msgspec.DecodeError, RecursionError, ArithmeticError) as error:
-        raise BadFile.at(number, f"{error}; {ONE_OBJECT_A_LINE}") from None
-    if not isinstance(value, dict):
-        raise BadFile.at(number, f"this is not an object; {ONE_OBJECT_A_LINE}")
-    if "results" not in value:
-        return [value]
-    results = value.pop("results")
-    if not (isinstance(results, list) and results and all(isinstance(result, dict) for result in results)):
-        raise BadFile.at(number, "results must be a list of one or more objects")
-    if "board" in value:
-        # In a table, "board" is just another column, as at a chess match. In a report, it says where results go.
-        value["report.board"] = value.pop("board")
-    return [value | result for result in results]

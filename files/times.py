@@ -20,6 +20,18 @@ UNIX_EPOCH = datetime.fromtimestamp(0, UTC)
 # dateutil fills in what is missing. A date that comes out the same with both of these had nothing missing.
 FILLERS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-02"))
 NOT_A_TIME = "is not a date and time; write it like 2026-10-05T18:30:00Z"
+A_SPAN = "could be a span of time; give one time, and write an offset from UTC like 2026-10-05T18:30:00-05:00"
+
+# A time of day. One that follows a sign is an offset from UTC, or the end of a span.
+CLOCK = re.compile(r"(?<![\d:+-])\d{1,2}:\d\d")
+# A time of day, a dash, and what is either a second time or an offset: 18:30-20:00, or 18:30-05:00.
+DASHED = re.compile(
+    r"(?<![\d:+-])(?P<hour>\d{1,2}):(?P<minute>\d\d)(?P<seconds>:[\d.,]+)?(?P<half> ?[ap]m)?(?P<dash> *- *)"
+    r"(?P<end_hour>\d{1,2})(?::(?P<end_minute>\d\d))?(?P<end_seconds>:\d\d)?(?P<end_half> ?[ap]m)?(?![\d./-])",
+    re.IGNORECASE,
+)
+LONGEST_OVERNIGHT_SPAN = timedelta(hours=6)
+WESTMOST, EASTMOST = timedelta(hours=-12), timedelta(hours=14)
 
 
 def _orders(text: str) -> list[DateOrder]:
@@ -33,10 +45,46 @@ def _orders(text: str) -> list[DateOrder]:
     return ["dmy"] if first > 12 or found[2] == "." else ["dmy", "mdy"]
 
 
+def _could_be_span(text: str) -> bool:
+    """Whether the text may give a start and an end, which a parser would read as a time and its offset."""
+    if len(CLOCK.findall(text)) > 1:
+        return True
+    dashed = DASHED.search(text)
+    if not dashed:
+        return False
+    if dashed["dash"].endswith(" ") or dashed["end_seconds"] or dashed["end_half"] or len(dashed["end_hour"]) == 1:
+        return True
+    if dashed["seconds"] or text[: dashed.start()].endswith("T"):
+        return False  # This is how programs write an offset.
+    start = timedelta(hours=int(dashed["hour"]), minutes=int(dashed["minute"]))
+    end = timedelta(hours=int(dashed["end_hour"]), minutes=int(dashed["end_minute"] or 0))
+    if end > start or dashed["half"]:
+        return True
+    clock_face = timedelta(hours=12 if start < timedelta(hours=13) else 24)
+    return end + clock_face - start <= LONGEST_OVERNIGHT_SPAN
+
+
 def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
-    if name and seconds is None:
-        raise BadCell(f"names its zone as {name}, which can mean several; write an offset such as +02:00")
+    """The zone that dateutil found. A name beside an offset, as in CET+1, leaves open what the offset is from."""
+    if name not in (None, "UTC", "GMT"):
+        raise BadCell(f"names its zone as {name}, which can mean several; write only an offset, such as +02:00")
     return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+
+def _from_number(text: str) -> datetime | None:
+    """Read a spreadsheet's serial date or a Unix time. Return None for text of any other form."""
+    number = NUMBER.fullmatch(text)
+    if not number or _orders(text) or text.count(".") >= 2:
+        return None
+    if number["serial"]:
+        return SHEET_EPOCH + timedelta(seconds=round(Decimal(text.replace(",", ".")) * 86_400))
+    if number["seconds"]:
+        return UNIX_EPOCH + timedelta(milliseconds=int(Decimal(text) * 1000))
+    if number["ms"]:
+        return UNIX_EPOCH + timedelta(milliseconds=int(text))
+    if number["other"]:
+        raise BadCell(NOT_A_TIME)
+    return None
 
 
 class Times:
@@ -49,9 +97,15 @@ class Times:
         self.used_zone = False
 
     def read(self, cell: object) -> datetime:
+        """Return the cell's instant in UTC, or raise BadCell."""
         try:
             moment = self._parse(cell)
-            return (moment if moment.tzinfo else self._place(moment)).astimezone(UTC)
+            offset = moment.utcoffset()
+            if offset is None:
+                moment = self._place(moment)
+            elif not WESTMOST <= offset <= EASTMOST:
+                raise BadCell(A_SPAN)
+            return moment.astimezone(UTC)
         except (ValueError, ArithmeticError):
             raise BadCell(NOT_A_TIME) from None
 
@@ -59,13 +113,13 @@ class Times:
         if isinstance(cell, date):
             return cell if isinstance(cell, datetime) else datetime.combine(cell, time())
         text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-        if (number := NUMBER.fullmatch(text)) and not _orders(text) and text.count(".") < 2:
-            if number["serial"]:
-                return SHEET_EPOCH + timedelta(seconds=round(Decimal(text.replace(",", ".")) * 86_400))
-            if number["seconds"] or number["ms"]:
-                return UNIX_EPOCH + timedelta(milliseconds=int(Decimal(text) * (1 if number["ms"] else 1000)))
-            if number["other"]:
-                raise BadCell(NOT_A_TIME)
+        moment = _from_number(text)
+        if moment:
+            return moment
+        if _could_be_span(text):
+            raise BadCell(A_SPAN)
+        if text[len("2026-10-05") :].startswith("+") and ":" not in text[:10]:
+            raise BadCell(NOT_A_TIME)  # Python would take a date's offset for its time of day.
         try:
             return datetime.fromisoformat(text)
         except ValueError:
@@ -73,12 +127,15 @@ class Times:
 
     def _parse_written(self, text: str) -> datetime:
         # People mean UTC+2 as two hours ahead. dateutil follows POSIX, where it is two hours behind.
-        text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)
+        text = re.sub(r"(?:GMT|UTC|Z) ?(?=[+-]\d)", "", text, flags=re.IGNORECASE)
+        # A zone's name in brackets only comments on the offset before it.
+        text = re.sub(r"([+-]\d\d:?\d\d) \([\w ]+\)$", r"\1", text)
         day_first = self._order(text) == "dmy"
         first, second = (parser.parse(text, default=fill, dayfirst=day_first, tzinfos=_offset) for fill in FILLERS)
         if first != second:
             raise BadCell("lacks its day, month or year")
-        if (year_first := re.match(r"\d{4}[./-](\d+)", text)) and int(year_first[1]) != first.month:
+        year_first = re.match(r"\d{4}[./-](\d+)", text)
+        if year_first and int(year_first[1]) != first.month:
             raise BadCell(NOT_A_TIME)  # dateutil would take 2024-13-02 for 13 February.
         return first
 
@@ -104,6 +161,7 @@ class Times:
         return {orders[0] for orders in possible if len(orders) == 1}
 
     def _place(self, local: datetime) -> datetime:
+        """Put a time without a zone in the board's."""
         self.used_zone = True
         moment = local.replace(tzinfo=self._zone)
         # Midnight stands for a date alone, which has a start even if the clocks changed just then.

@@ -1,10 +1,7 @@
 """`rankcast import`"""
 
-from collections.abc import Iterable
-
 import click
 
-from files.problems import Problem
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
 from rankcast.cli.upload import Upload
@@ -16,19 +13,19 @@ from rankcast.client import Client
 @pass_file
 @click.option("--replace", is_flag=True, help="Correct the matches that differ from what was counted (admin key).")
 def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> None:
-    """Report a CSV, JSON Lines or xlsx file of results, and wait until they are ranked.
+    """Report a CSV, JSON or spreadsheet file of results, and wait until they are ranked.
 
     Running it again changes nothing. Rows that differ from what was counted are listed, and the exit status is 1.
     """
     spool = file.spool
-    upload = Upload(client, spool, file.board.name)
+    upload = Upload(client, spool, file.target)
     whole = spool.count()
     with steps.step("Comparing", whole.results) as progress:
-        differing = _tell_all(steps, upload.compare(progress))
+        differing = steps.tell_all(upload.compare(progress))
     if replace:
         wrong = spool.count("wrong")
         with steps.step("Correcting", wrong.results) as progress:
-            failed = _tell_all(steps, upload.replace(progress, printable(f"import --replace {file.path.name}")))
+            failed = steps.tell_all(upload.replace(progress, printable(f"import --replace {file.path.name}")))
         click.echo(f"Corrected {counted(wrong.matches - failed, 'match')}.")
     new = spool.count("unseen")
     with steps.step("Reporting", new.results) as progress:
@@ -36,11 +33,9 @@ def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> N
     if new != whole:
         upload.settle()
     if not replace:
-        _tell_all(steps, upload.surplus())
-    left_out = 0 if file.board.max_total is None else _tell_all(steps, upload.set_aside())
-    first, last = min(file.leaderboards), max(file.leaderboards)
-    places = first if first == last else f"{first} to {last}"
-    summary = f"{counted(whole.results, 'result')} in {counted(whole.matches, 'match')} on {places}"
+        steps.tell_all(upload.surplus())
+    left_out = 0 if file.target.board.max_total is None else steps.tell_all(upload.set_aside())
+    summary = f"{counted(whole.results, 'result')} in {counted(whole.matches, 'match')} on {file.reach}"
     news = "all new" if new == whole else f"new results in {new.matches:,} of them" if new.matches else "nothing new"
     click.echo(printable(f"{summary}: {news}."))
     if left_out:
@@ -51,11 +46,3 @@ def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool) -> N
         raise click.ClickException(
             f"What was counted stands for {counted(differing, 'row')}. To correct it, pass --replace."
         )
-
-
-def _tell_all(steps: Steps, problems: Iterable[Problem]) -> int:
-    count = 0
-    for problem in problems:
-        steps.tell(problem)
-        count += 1
-    return count

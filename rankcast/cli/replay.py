@@ -4,10 +4,8 @@ import time
 from datetime import datetime
 
 import click
-import msgspec
 
-from boards.reports.bodies import Match, to_json
-from files.spool import Part, chunks
+from files.spool import chunks
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
 from rankcast.cli.upload import Upload
@@ -27,19 +25,21 @@ def replay(client: Client, file: CheckedFile, steps: Steps, speed: float, max_ga
 
     The results count like any others, so rehearse on a board or a data folder of its own.
     """
-    upload = Upload(client, file.spool, file.board.name)
+    upload = Upload(client, file.spool, file.target)
     whole = file.spool.count()
     due = time.monotonic()
     previous = None
     with steps.step("Replaying", whole.results) as progress:
         for number, match_id in enumerate(file.spool.match_ids(), 1):
             parts = file.spool.parts_of(match_id)
-            occurred_at = msgspec.json.decode(parts[0].report, type=Match).occurred_at
+            occurred_at = parts[0].match().occurred_at
             if number > 1:
                 due = max(due + _gap(previous, occurred_at, max_gap) / speed, time.monotonic())
                 time.sleep(max(0, due - time.monotonic()))
             previous = occurred_at
-            for chunk in chunks(map(_undated, parts) if now else parts):
+            if now:
+                parts = [part.at(None) for part in parts]
+            for chunk in chunks(parts):
                 upload.send(chunk)
             size = sum(part.size for part in parts)
             progress(size)
@@ -51,9 +51,3 @@ def _gap(previous: datetime | None, following: datetime | None, longest: float) 
     if previous and following and following > previous:
         return min((following - previous).total_seconds(), longest)
     return longest
-
-
-def _undated(part: Part) -> Part:
-    match = msgspec.json.decode(part.report, type=Match)
-    match.occurred_at = None
-    return part._replace(report=to_json(match))

@@ -1,10 +1,8 @@
 """What `import` and `replay` share: the options that describe a file, checking it, and showing progress."""
 
-import codecs
 import functools
-import io
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,25 +12,27 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from boards.definitions.board import Board
-from boards.definitions.parsing import boards_from_descriptions
-from boards.errors import Refusal
-from boards.reports.admit import checked_seasons, reporting_board
 from files.check import Check
+from files.layout import Layout, parse_columns
 from files.problems import BadFile, Problem
+from files.reach import Reach
 from files.spool import Spool
 from files.tables import Source
+from files.text import checked_encoding
 from rankcast.cli.options import FILE, with_options
 from rankcast.cli.remote import WrongInput, printable
+from rankcast.cli.target import Target, find_target
 from rankcast.client import Client
 
 
 @dataclass(frozen=True)
 class CheckedFile:
+    """A file in which nothing is wrong, ready to be sent."""
+
     path: Path
-    board: Board
+    target: Target
     spool: Spool
-    leaderboards: set[str]
+    reach: Reach
 
 
 class Steps:
@@ -46,6 +46,7 @@ class Steps:
 
     @contextmanager
     def step(self, name: str, total: int | None) -> Iterator[Callable[[int], None]]:
+        """Show a bar for as long as the block runs, and give the function that advances it."""
         with self.bars:
             task = self.bars.add_task(name, total=total)
             yield functools.partial(self.bars.advance, task)
@@ -55,68 +56,85 @@ class Steps:
         separator = ", " if isinstance(message, Problem) and message.line else ": "
         self.bars.console.print(printable(f"{self._path}{separator}{message}"))
 
-
-def _encoding(_context: click.Context, _parameter: click.Parameter, name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise click.BadParameter(f"{name!r} is unknown; try cp1252, utf-16 or shift_jis") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+    def tell_all(self, messages: Iterable[Problem | str]) -> int:
+        """Print each message, and return how many there were."""
+        count = 0
+        for message in messages:
+            self.tell(message)
+            count += 1
+        return count
 
 
 def pass_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the argument FILE and its options. Passes `file` and `steps`, once the whole file has been found good."""
+    """Add the argument FILE and its options. Passes `file` and `steps`, once the whole file has been found good."""
 
     @functools.wraps(command)
-    def checked(client: Client, file: Path, board: str | None, season: str | None, **options: Any) -> None:
+    def checked(client: Client, file: Path, board: str | None, **options: Any) -> None:
         if not file.is_file():
             raise WrongInput(f"{printable(file)} is not a regular file; save the results to one first.")
-        source = Source(file, *map(options.pop, ("encoding", "sheet", "decimal_mark", "date_order")))
         steps = Steps(file)
         with closing(Spool()) as spool:
-            command(client=client, file=_check(client, source, board, season, spool, steps), steps=steps, **options)
+            try:
+                source, layout = _take_source(file, options), _take_layout(options)
+                checked_file = _check(find_target(client, board, layout.season), source, layout, spool, steps)
+            except BadFile as error:
+                steps.tell_all(error.problems)
+                raise WrongInput("Nothing was reported.") from None
+            command(client=client, file=checked_file, steps=steps, **options)
 
     return with_options(
         checked,
         click.argument("file", type=FILE),
         click.option("--board", show_default="the server's first", help="The board to report to."),
         click.option("--season", help="The season, for rows that name none."),
+        click.option(
+            "--column", multiple=True, metavar="FIELD=HEADING", help="Name a column, as in player_id=Team. Repeatable."
+        ),
+        click.option("--match", metavar="ID", help="The match, for a file without match ids."),
+        click.option("--matches", metavar="FIRST:LAST", help="The columns of a wide sheet, each of which is a match."),
+        click.option("--match-prefix", default="", help="Goes before every match id."),
+        click.option("--at", metavar="TIME", help="The occurred_at of rows that have none."),
         click.option("--sheet", help="The sheet to read, if several hold results."),
-        click.option("--encoding", default="utf-8", callback=_encoding, help="The encoding of a text file."),
+        click.option("--encoding", default="utf-8", help="The encoding of a text file."),
         click.option("--decimal-mark", type=click.Choice([".", ","]), help="Settles 1.234 and 1,234."),
         click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="Settles 01/02/2026."),
     )
 
 
-def _check(
-    client: Client, source: Source, name: str | None, season: str | None, spool: Spool, steps: Steps
-) -> CheckedFile:
-    descriptions = {each["board"]: each for each in client.get("/v1/boards")}
-    if not descriptions or (name is not None and name not in descriptions):
-        known = ", ".join(descriptions) or "none"
-        raise WrongInput(printable(f"No board {name or 'at all'} is open to this key. The server lists: {known}."))
+def _take_source(path: Path, options: dict[str, Any]) -> Source:
+    """Take the options that say how the file is written out of `options`."""
+    encoding = checked_encoding(options.pop("encoding"))
+    return Source(path, encoding, options.pop("sheet"), options.pop("decimal_mark"), options.pop("date_order"))
+
+
+def _take_layout(options: dict[str, Any]) -> Layout:
+    """Take the options that say what the file's columns mean out of `options`."""
+    return Layout(
+        columns=parse_columns(options.pop("column")),
+        match=options.pop("match"),
+        matches=options.pop("matches"),
+        match_prefix=options.pop("match_prefix"),
+        season=options.pop("season"),
+        at=options.pop("at"),
+    )
+
+
+def _check(target: Target, source: Source, layout: Layout, spool: Spool, steps: Steps) -> CheckedFile:
     try:
-        board = reporting_board(boards_from_descriptions(descriptions.values()), name)
-        checked_seasons(board, season, closed=())
-    except Refusal as error:
-        raise WrongInput(printable(error.message)) from None
-    check = Check(source, board, season)
-    try:
+        check = Check(source, target.board, layout)
         with steps.step("Checking", None) as progress:
             notes = check.run(spool, progress)
-    except BadFile as error:
-        for problem in error.problems:
-            steps.tell(problem)
-        raise WrongInput("Nothing was reported.") from None
     except (OSError, sqlite3.OperationalError) as error:
         raise click.ClickException(printable(f"Cannot check {source.path}: {error}")) from None
-    periods = descriptions[board.name]["periods"]
-    closed = check.leaderboards & {f"{board.name}:{each['period']}" for each in periods if each["status"] == "final"}
-    notes += [f"{each} is closed, so new results do not count there until it is reopened" for each in sorted(closed)]
-    for note in notes:
-        steps.tell(note)
-    return CheckedFile(source.path, board, spool, check.leaderboards)
+    for leaderboard in check.reach.leaderboards():
+        if leaderboard in target.closed:
+            notes.append(f"{leaderboard} is closed, so new results do not count there until it is reopened")
+    steps.tell_all(notes)
+    return CheckedFile(source.path, target, spool, check.reach)
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
+    """A number with its noun, such as "2 matches"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}es" if noun.endswith("ch") else f"{number:,} {noun}s"

@@ -1,5 +1,6 @@
 """Bringing a server in line with a checked file."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,8 +9,11 @@ import msgspec
 
 from boards.reports.bodies import Match, to_json
 from boards.text import quoted
+from files.order import first_stamp
 from files.problems import Problem
 from files.spool import Part, Spool, chunks, reports, whole_match
+from rankcast.cli.server_clock import ServerClock
+from rankcast.cli.target import Target
 from rankcast.client import Client, RankcastError, Refused
 
 Progress = Callable[[int], None]
@@ -18,10 +22,11 @@ STATUS_POLL_S = 0.25
 
 
 class Upload:
-    def __init__(self, client: Client, spool: Spool, board: str) -> None:
+    def __init__(self, client: Client, spool: Spool, target: Target) -> None:
         self._client = client
         self._spool = spool
-        self._board = board
+        self._target = target
+        self._board = target.board.name
 
     def compare(self, progress: Progress) -> Iterator[Problem]:
         """Gives the rows that differ from what counts. Marks the matches to report, and those to correct."""
@@ -34,8 +39,9 @@ class Upload:
                 for match_id, counted in comparison.counted.items()
                 if counted and (match_id in unseen or counted > self._spool.summary(match_id).size)
             }
-            self._spool.mark("unseen", unseen)
-            self._spool.mark("wrong", wrong | {difference.match_id for difference in comparison.differences})
+            self._spool.flag("unseen", unseen)
+            self._spool.flag("begun", (match_id for match_id, counted in comparison.counted.items() if counted))
+            self._spool.flag("wrong", wrong | {difference.match_id for difference in comparison.differences})
             if comparison.differences:
                 lines = {
                     (part.match_id, player): line for part in chunk for player, line in part.lines_by_player().items()
@@ -51,15 +57,36 @@ class Upload:
         firsts = (self._spool.parts_of(match_id)[0] for match_id in self._spool.match_ids("wrong"))
         for chunk in chunks(firsts):
             for match_id, counted in self._client.compare(reports(chunk)).counted.items():
-                size, line = self._spool.summary(match_id)
+                size, line, _ = self._spool.summary(match_id)
                 if counted > size:
                     yield Problem(line, f"{counted} results count in match {quoted(match_id)}, and the file has {size}")
 
     def report(self, progress: Progress) -> None:
         """Sends a chunk only when the one before is ranked, so live reports never queue behind more than one."""
-        for chunk in chunks(self._spool.parts("unseen")):
+        for chunk in itertools.chain(chunks(self._spool.parts("dated")), self._undated_chunks()):
             self.send(chunk)
             progress(_size(chunk))
+
+    def _undated_chunks(self) -> Iterator[list[Part]]:
+        """Give the new matches that have no time, with times that keep the file's order.
+
+        These times are no part of what is compared, so importing again finds no difference.
+        """
+        count = self._spool.count("undated").matches
+        if count < 2:
+            yield from chunks(self._spool.parts("undated"))
+            return
+        clock = ServerClock(self._client)
+        for chunk in chunks(self._stamped_parts(first_stamp(self._target.board, clock.now_ms(), count))):
+            last_time = chunk[-1].match().occurred_at
+            assert last_time is not None
+            clock.wait_until(last_time)  # so that whatever is reported next comes later
+            yield chunk
+
+    def _stamped_parts(self, first_ms: int) -> Iterator[Part]:
+        for stamp, match_id in enumerate(self._spool.match_ids("undated"), first_ms):
+            for part in self._spool.parts_of(match_id):
+                yield part.at(stamp)
 
     def send(self, chunk: list[Part]) -> None:
         self._until(lambda: self._client.report(reports(chunk), wait=True, standings=False).ranked)
@@ -68,7 +95,7 @@ class Upload:
         """Corrects each wrong match with all of the file's rows for it. Gives those that could not be corrected."""
         for match_id in self._spool.match_ids("wrong"):
             parts = self._spool.parts_of(match_id)
-            self._spool.mark("unseen", [match_id], False)
+            self._spool.flag("unseen", [match_id], False)
             if cause := self._replace(whole_match(parts), reason):
                 line = self._spool.summary(match_id).line
                 yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")

@@ -16,6 +16,9 @@ teams_of = "cup"
 [boards.ladder]
 max_total = 100
 
+[boards.arcade]
+windows = ["all-time", "weekly"]
+
 [boards.secret]
 windows = ["named"]
 private = true

@@ -4,6 +4,7 @@ import json
 from decimal import Decimal
 
 import msgspec
+import pytest
 
 from rankcast.client import Match, Result
 
@@ -57,3 +58,18 @@ def test_metadata_whose_numbers_fit_no_type_is_written_as_it_was_sent(stack, adm
     assert row["metadata"] == metadata
     assert metadata in stack.cli("export", f"cup:{season}", "--format", "json", check=True).stdout
     assert admin.top(f"cup:{season}")[0].metadata == {"n": 0, "m": Decimal("1e-999999"), "k": Decimal("1.10")}
+
+
+@pytest.mark.parametrize("format_", ["csv", "json"])
+def test_what_export_writes_import_reads_as_one_match(stack, admin, season, tmp_path, format_):
+    results = [
+        Result(f"-{season}", "2.5", {"faults": -3}, name="'=1", country="FR", group="@A", metadata={"k": [1]}),
+        Result(f"{season}-b", 1, name='Zoë, "Z"', team_id="reds", avatar="z.png"),
+    ]
+    admin.report(Match(season, results, season=season), wait=True)
+    before = admin.top(f"cup:{season}")
+    path = tmp_path / f"table.{format_}"
+    path.write_bytes(stack.cli("export", f"cup:{season}", "--format", format_, text=False, check=True).stdout)
+    done = stack.cli("import", path, "--match", f"{season}-carried", "--season", f"{season}-finals")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert admin.top(f"cup:{season}-finals") == before

@@ -2,6 +2,7 @@ import collections
 import random
 from decimal import Decimal
 
+from rankcast.client import Match, Result
 from tests.harness import eventually
 
 
@@ -134,3 +135,36 @@ def test_wrong_usage_exits_2_with_the_cause(stack, results):
     ]:
         done = stack.cli("import", path, *options)
         assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+def test_without_times_an_earlier_match_in_the_file_reached_its_score_first(stack, admin, results, season):
+    players = [f"p{n:03}" for n in reversed(range(300))]
+    rows = [f"m{player},{player},1" for player in players]
+    run(stack, results(*rows[:200]), season)
+    for news in ("new results in 100 of them", "nothing new"):
+        assert news in run(stack, results(*rows), season).stdout
+    admin.report(Match(f"{season}-live", [Result("a", 1)], season=season), wait=True)
+    assert [row.player_id for row in admin.top(f"cup:{season}", 1000)] == [*players, "a"]
+    assert [rejection for rejection in admin.rejected(limit=1000) if season in (rejection.match_id or "")] == []
+
+
+def test_import_names_every_leaderboard_that_it_reaches(stack, results, season):
+    path = results("m1,ada,1,2024-01-01", "m2,ada,1,2024-02-01", header="match_id,player_id,points,occurred_at")
+    said = stack.cli("import", path, "--board", "arcade", check=True).stdout
+    assert said == "2 results in 2 matches on arcade:all-time, arcade:2024-W01 and arcade:2024-W05: all new.\n"
+    path = results("m1,ada,1,reds", header="match_id,player_id,points,team_id")
+    assert f"on cup:{season} and teams:{season}:" in run(stack, path, season).stdout
+
+
+def test_a_wide_sheet_is_imported_and_replayed_by_the_same_options(stack, admin, tmp_path, season, scores):
+    path = tmp_path / "wide.csv"
+    path.write_text("Team,Heat,Final\nzed,3,\nabe,,3\nTotal,3,3\n")
+    options = ["--column", "player_id=Team", "--matches", "Heat:Final", "--at", "2024-05-06 07:00"]
+    run(stack, path, season, *options, "--match-prefix", f"{season}-")
+    assert list(scores().items()) == [("zed", 3), ("abe", 3)]
+    assert "nothing new" in run(stack, path, season, *options, "--match-prefix", f"{season}-").stdout
+    assert (
+        admin.match_history("cup", f"{season}-Heat").results[0].occurred_at.isoformat() == "2024-05-06T07:00:00+00:00"
+    )
+    stack.cli("replay", path, "--season", season, *options, "--match-prefix", f"{season}-again-", check=True)
+    assert scores() == {"zed": 6, "abe": 6}

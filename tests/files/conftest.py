@@ -6,6 +6,7 @@ import pytest
 
 from boards.definitions.parsing import parse_boards
 from files.check import Check
+from files.layout import Layout
 from files.spool import Spool
 from files.tables import Source
 
@@ -21,7 +22,7 @@ class Rows(list):
 def read(tmp_path):
     """Checks a file, given as its text, bytes or path, and gives the results that would be reported."""
 
-    def read(content, name="results.csv", rules=None, season=None, **hints):
+    def read(content, name="results.csv", rules=None, layout=None, **hints):
         path = content
         if isinstance(content, str | bytes):
             path = tmp_path / name
@@ -29,7 +30,8 @@ def read(tmp_path):
         board = parse_boards({"cup": {"windows": ["named"], "min_points": -(10**9)} | (rules or {})})["cup"]
         rows = Rows()
         with closing(Spool()) as spool:
-            rows.notes = Check(Source(path, **hints), board, season).run(spool, lambda rows: None)
+            rows.notes = Check(Source(path, **hints), board, Layout(**layout or {})).run(spool, lambda rows: None)
+            rows.match_ids = list(spool.match_ids())
             for part in spool.parts():
                 match = msgspec.json.Decoder(float_hook=Decimal).decode(part.report)
                 assert match.pop("board") == "cup"

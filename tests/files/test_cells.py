@@ -40,7 +40,9 @@ def test_a_number_with_one_reading_is_read_exactly(read, cell, value):
     assert points(read, [cell]) == [Decimal(value)]
 
 
-@pytest.mark.parametrize("cell", ["NaN", "inf", "1,2,3", "1 2", "1_000", "2²", "12%", "1:23.456", "(2)", "-", "1.2.3"])
+@pytest.mark.parametrize(
+    "cell", ["NaN", "inf", "1,2,3", "1 2", "1_000", "2²", "12%", "1:2", "1:60.0", "1:61:00", "(2)", "-", "1.2.3"]
+)
 def test_what_is_not_plainly_a_number_is_refused(read, cell):
     with pytest.raises(BadFile, match=r"line 2: points .* is not a number"):
         points(read, [cell])
@@ -106,6 +108,11 @@ def test_a_tie_breaker_must_be_whole(read):
         "Sun, 20 Nov 2022 16:30:00 GMT",
         "2022-11-20 16:30:00 UTC",
         "2022-11-20 19:30 UTC+3",
+        "2022-11-20 11:30 UTC-5",
+        "2022-11-20T11:30-05:00",
+        "2022-11-20 05:30:00-11:00",
+        "2022-11-20 11:30 -0500",
+        "Sun Nov 20 2022 17:30:00 GMT+0100 (Central European Standard Time)",
         "44885.7291666667",
         "1668961800",
         "1668961800000",
@@ -143,6 +150,18 @@ def test_day_or_month_first_is_settled_by_the_file_or_the_user(read, cells, hint
         (["2024-10-27 02:30"], {}, "skipped or repeated by the change of clocks in Europe/Paris"),
         (["2024-03-31 02:30"], {}, "skipped or repeated"),
         (["2024-01-02 10:00 CST"], {}, "names its zone as CST"),
+        (["2024-01-02 18:30 CET+1"], {}, "names its zone as CET"),
+        (["2024-01-02 18:30 EST -05:00"], {}, "names its zone as EST"),
+        (["2024-01-02 18:30-20:00"], {}, "could be a span of time"),
+        (["2024-01-02T18:30:00-20:00"], {}, "could be a span of time"),
+        (["2024-01-02 09:00-11:00"], {}, "could be a span of time"),
+        (["2024-01-02 22:00-01:00"], {}, "could be a span of time"),
+        (["2024-01-02 11:00-01:00"], {}, "could be a span of time"),
+        (["2024-01-02 09:00:00-11:00:00"], {}, "could be a span of time"),
+        (["2 Jan 2024 6:30-8:00 PM"], {}, "could be a span of time"),
+        (["2 Jan 2024 18:30 - 20:00"], {}, "could be a span of time"),
+        (["2 Jan 2024 18:30 20:00"], {}, "could be a span of time"),
+        (["2024-01-02+02:00"], {}, "is not a date"),
         (["November 2022"], {}, "lacks its day, month or year"),
         (["16:30"], {}, "lacks its day, month or year"),
         (["2024-02-30"], {}, "is not a date"),
@@ -154,3 +173,42 @@ def test_day_or_month_first_is_settled_by_the_file_or_the_user(read, cells, hint
 def test_a_doubtful_time_is_refused_with_its_cause(read, cells, hints, message):
     with pytest.raises(BadFile, match=f"line 2: occurred_at .*{message}"):
         times(read, cells, "Europe/Paris", **hints)
+
+
+def test_an_offset_that_no_span_would_have_is_read_without_seconds_too(read):
+    assert times(read, ["2024-01-02 18:30-05:00"]) == ["2024-01-02T23:30:00Z"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        ("1:23.456", "83.456"),
+        ("1:23,456", "83.456"),
+        ("1:02:03.5", "3723.5"),
+        ("0:59.9", "59.9"),
+        ("26:00:00", "93600"),
+    ],
+)
+def test_a_duration_is_read_as_seconds(read, cell, seconds):
+    assert points(read, [cell]) == [Decimal(seconds)]
+
+
+def test_minutes_and_seconds_alone_are_read_only_where_scores_are_times(read):
+    content = "match_id,player_id,points\nm,a,25:23\n"
+    assert read(content, rules={"order": "lowest"}).column("points") == [25 * 60 + 23]
+    with pytest.raises(BadFile, match="could be a time or both sides' scores"):
+        read(content)
+
+
+def test_an_empty_tie_breaker_is_left_out_and_a_zero_is_kept(read):
+    rows = read("match_id,player_id,points,place\nm,a,1,\nm,b,1,0\n", rules={"tie_breakers": ["-place:min"]})
+    assert rows.column("tie_breakers") == [None, {"place": 0}]
+
+
+def test_a_tie_breaker_named_after_a_field_reads_that_column(read):
+    rules = {"tie_breakers": ["points:max", "season:min"]}
+    rows = read("match_id,player_id,Pts,season\nm,a,7,2021\n", rules=rules, layout={"columns": {"points": "pts"}})
+    assert [(row["points"], row["season"], row["tie_breakers"]) for row in rows] == [
+        (7, "2021", {"points": 7, "season": 2021})
+    ]
+    assert rows.notes == []

@@ -89,16 +89,16 @@ def test_what_is_ignored_absent_or_held_is_noted_once(read):
     )
     assert rows.notes == [
         "ignoring the columns car, board",
-        "no column for the tie-breakers wins, which count as 0",
+        "no column for the tie-breakers wins, which are left out",
         "results above review_above wait for an operator; the file has 1",
     ]
 
 
 def test_the_season_option_fills_in_but_never_overrules(read):
     content = "match_id,player_id,points,season\nm1,a,1,\nm2,a,1,spring\n"
-    assert read(content, season="spring").column("season") == ["spring", "spring"]
+    assert read(content, layout={"season": "spring"}).column("season") == ["spring", "spring"]
     with pytest.raises(BadFile, match='line 3: season "spring" is not the one chosen for the whole file'):
-        read(content, season="autumn")
+        read(content, layout={"season": "autumn"})
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_the_season_option_fills_in_but_never_overrules(read):
         ("match_id,player_id,points,name\nm,a,1,\nm,b,12,5,\n", "line 3: the row has 5 cells"),
         (HEADER + 'm,a,1\nm,"b,1\nm,c,1\n', "line 3: the row's quotes do not pair up"),
         (HEADER + "m,a,1\nm,b", "line 3: points is missing"),
-        (HEADER + "m,a,1\nTotal,,1\n", "line 3: player_id is missing"),
+        (HEADER + "m,a,1\nTotal,,1\nm,b,1\n", "line 3: player_id is missing"),
         (HEADER + "m,a,1\nplayer_id,match_id,points\nb,m,1\n", "line 3: a second header"),
         (HEADER + "m,7.65612E+16,1\n", "line 2: player_id .* was left by a spreadsheet"),
         (HEADER + "m,#N/A,1\n", "line 2: player_id .* was left by a spreadsheet"),

@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import pytest
@@ -47,3 +48,39 @@ def test_a_line_is_a_row_or_a_whole_match_and_its_numbers_are_exact(read):
 def test_a_bad_line_is_named(read, line, message):
     with pytest.raises(BadFile, match=f"line 2: .*{message}"):
         read('{"match_id": "m", "player_id": "a", "points": 1}\n' + line, "results.jsonl")
+
+
+ROWS = [{"match_id": "m", "player_id": "a", "points": 1}, {"match_id": "m", "player_id": "b", "points": 2}]
+MATCH = {"match_id": "m", "results": [{"player_id": "a", "points": 1}, {"player_id": "b", "points": 2}]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(ROWS),
+        "\ufeff\n" + json.dumps(ROWS, indent=2),
+        json.dumps([MATCH]),
+        json.dumps(MATCH, indent=2),
+        "\n".join(map(json.dumps, ROWS)),
+    ],
+    ids=["an array", "an indented array", "an array of matches", "an indented match", "lines"],
+)
+def test_a_json_file_is_one_array_one_match_or_lines(read, content):
+    assert read(content, "results.json") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (json.dumps([*ROWS, ROWS[0]], indent=1), 'line 12: player_id "a" is already in match "m", on line 2'),
+        (json.dumps(ROWS)[:-1], "the file is not one JSON value"),
+        ('[["m", "a", 1]]', "an item of the array is not an object"),
+        (json.dumps({"rows": ROWS}), "the rows are nested under 'rows'"),
+        ('[{"home": "a", "away": "b", "score": "2-1"}]', "a row holds both sides of a game"),
+        ("[]", "holds no results"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_json_file_gets_its_cause(read, content, message):
+    with pytest.raises(BadFile, match=message):
+        read(content, "results.json")

@@ -3,6 +3,7 @@ from contextlib import closing
 
 from boards.reports.bodies import MAX_REQUEST_BYTES, parse_report
 from files.check import Check
+from files.layout import Layout
 from files.spool import Spool, chunks, reports
 from files.tables import Source
 from rankcast.client.calls import encode
@@ -11,7 +12,7 @@ from rankcast.runtime.config_file import load_boards
 
 def requests(path):
     with closing(Spool()) as spool:
-        Check(Source(path), load_boards(None)["global"], None).run(spool, lambda rows: None)
+        Check(Source(path), load_boards(None)["global"], Layout()).run(spool, lambda rows: None)
         yield from (encode(reports(chunk)) for chunk in chunks(spool.parts()))
 
 

@@ -1,5 +1,8 @@
 """Reading a file for the console. tests/files has the forms that a file may take."""
 
+import json
+from datetime import datetime, timedelta
+
 import pytest
 
 from tests.http.calls import assert_refused, scores
@@ -44,6 +47,9 @@ def test_a_match_that_cannot_be_one_report_comes_in_several_that_are_each_accept
         ((HEADER + "m,Zoë,1,\n").encode("cp1252"), {}, ["not UTF-8"]),
         (HEADER + "m,a,1,\n", {"name": "../results\0.XLSX"}, ["spreadsheet cannot be opened"]),
         ("", {}, ["no header row"]),
+        (HEADER, {"column": "Team"}, ["like player_id=Team"]),
+        (HEADER, {"encoding": "hex"}, ["is unknown"]),
+        (HEADER, {"date_order": "ymd"}, ["date_order must be"]),
         (HEADER + "m,a,1,\n", {"board": "clubs"}, ["use that board"]),
         (HEADER + "m,a,1,\n", {"board": "global", "season": "spring"}, ["season"]),
     ],
@@ -56,3 +62,31 @@ def test_a_file_takes_16_mebibytes(stack):
     padding = "m,a,1,\n" + ("," * 1023 + "\n") * (16 * 1024 - 1)
     assert upload(stack, (HEADER + padding).ljust(16 << 20)).json()["matches"][0]["results"] == 1
     assert_refused(upload(stack, (HEADER + padding).ljust((16 << 20) + 1)), 413, "too_large", "16 MiB")
+
+
+def test_a_file_whose_columns_are_unknown_lists_them_and_is_read_once_they_are_named(stack):
+    content = "Day one\nRank;Team;Pts\n1;reds;2\n"
+    error = upload(stack, content, show_columns="true").json()["error"]
+    assert error["columns"]["headings"] == error["columns"]["ignored"] == ["Rank", "Team", "Pts"]
+    assert error["columns"]["missing"] == ["match_id", "player_id", "points"]
+    options = {"column": ["player_id=Team", "points=Pts"], "match": "final", "match_prefix": "x-", "at": "2024-01-02"}
+    read = upload(stack, content, season="mapped", **options).json()
+    assert (read["columns"]["used"], read["columns"]["ignored"]) == ({"player_id": "Team", "points": "Pts"}, ["Rank"])
+    assert read["leaderboards"] == ["cup:mapped"]
+    (match,) = read["matches"]
+    assert match["periods"] == ["mapped"]
+    assert json.loads(match["reports"][0]) == {
+        "board": "cup",
+        "match_id": "x-final",
+        "season": "mapped",
+        "occurred_at": "2024-01-02T00:00:00Z",
+        "results": [{"player_id": "reds", "points": 2}],
+    }
+
+
+def test_matches_without_times_get_stamps_in_the_files_order(stack):
+    matches = upload(stack, "player_id,z,a\nada,,1\nbob,1,\n", matches="z:a").json()["matches"]
+    assert [match["match_id"] for match in matches] == ["z", "a"]
+    first, second = (datetime.fromisoformat(match["stamp"]) for match in matches)
+    assert second - first == timedelta(milliseconds=1)
+    assert "occurred_at" not in matches[0]["reports"][0]
