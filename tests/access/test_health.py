@@ -5,10 +5,16 @@ import httpx
 import psutil
 
 from tests.harness import eventually
-from tests.http.calls import assert_refused, match, metrics, rank, scores
+from tests.http.calls import assert_refused, bearer, match, metrics, rank, scores
 from tests.push.screens import event_stream, watching
 
 TOP = "/v1/leaderboards/open/top"
+
+
+def remove_last_gateway(stack, gateway):
+    gateway.stop()
+    stack.ports.pop()
+    del stack.processes[gateway.child.name]
 
 
 def readiness(stack):
@@ -34,6 +40,20 @@ def test_metrics_count_what_happened_and_no_caller_adds_a_label(stack):
     assert grown["rankcast_refusals_total", "unknown_board"] == 5
     assert grown["rankcast_report_to_push_seconds_count"] == 1
     assert grown["rankcast_updates_sent_total"] >= 3
+
+
+def test_metrics_take_their_own_key_or_the_admin_key_and_that_key_takes_nothing_else(stack):
+    gateway = stack.add("gateway", env={"RANKCAST_METRICS_KEY": "new,old", "RANKCAST_DRAIN_SECONDS": "0"}).start()
+    url = stack.urls[-1]
+    try:
+        for key in ("new", "old", stack.admin_key):
+            assert "rankcast_reads_total" in stack.http.get(f"{url}/metrics", headers=bearer(key)).text
+        for headers in ({}, bearer("wrong"), bearer(stack.report_key)):
+            assert_refused(stack.http.get(f"{url}/metrics", headers=headers), 401, "unauthorized")
+        for path in ("/v1/status", "/v1/leaderboards/vault/top"):
+            assert_refused(stack.http.get(url + path, headers=bearer("new")), 403, "forbidden")
+    finally:
+        remove_last_gateway(stack, gateway)
 
 
 def test_a_ledger_worker_that_has_stopped_shows_as_lag(stack):
@@ -103,4 +123,4 @@ def test_the_connections_of_a_worker_that_died_are_no_longer_counted(stack):
         for worker in psutil.Process(gateway.pid).children():
             worker.kill()
     eventually(lambda: connections() == 0, 40, ignore=[httpx.TransportError])
-    gateway.stop()
+    remove_last_gateway(stack, gateway)
