@@ -16,10 +16,12 @@ namespace Rankcast
         public static IReadOnlyList<string> Strings(this JsonValue value) => value.ListOf(item => item.AsString());
 
         /// <summary>An array's items. An absent array is an empty list.</summary>
-        public static IReadOnlyList<T> ListOf<T>(this JsonValue value, Func<JsonValue, T> read)
+        public static IReadOnlyList<T> ListOf<T>(this JsonValue value, Func<JsonValue, T> read) =>
+            value.IsNull ? Array.Empty<T>() : value.RequiredListOf(read);
+
+        public static IReadOnlyList<T> RequiredListOf<T>(this JsonValue value, Func<JsonValue, T> read)
         {
             var list = new List<T>();
-            if (value.IsNull) return list;
             foreach (JsonValue item in value.Items) list.Add(read(item));
             return list;
         }

@@ -90,7 +90,7 @@ namespace Rankcast
         internal Receipt(JsonValue json, bool ranked)
         {
             Accepted = json["accepted"].AsInt();
-            Standings = Row.ListFrom(json["standings"]);
+            Standings = json["standings"].ListOf(row => new Row(row));
             Ranked = ranked;
         }
 

@@ -35,7 +35,7 @@ namespace Rankcast
         public string Group { get; }
         public string TeamId { get; }
 
-        internal static IReadOnlyList<Row> ListFrom(JsonValue json) => json.ListOf(item => new Row(item));
+        internal static IReadOnlyList<Row> ListFrom(JsonValue json) => json.RequiredListOf(item => new Row(item));
     }
 
     /// <summary>A player's row, with their neighbours in rank order.</summary>
