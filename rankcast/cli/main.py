@@ -20,6 +20,8 @@ COMMANDS = {
     "token": "rankcast.cli.token:token",
     "verify": "rankcast.cli.maintenance:verify",
     "rebuild": "rankcast.cli.maintenance:rebuild",
+    "backup": "rankcast.cli.backup:backup",
+    "restore": "rankcast.cli.backup:restore",
 }
 
 

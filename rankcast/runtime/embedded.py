@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -19,12 +19,13 @@ from rankcast.runtime.local import (
     read_addresses,
     write_addresses,
 )
-from rankcast.runtime.postgres_server import postgres_server, postgres_url
-from rankcast.runtime.process import StartError
+from rankcast.runtime.postgres_server import OLDEST_MAJOR, postgres_server, postgres_url
+from rankcast.runtime.process import Child, StartError, rankcast_command
 from rankcast.runtime.redis_server import RANKINGS, SCORE_LOG, SOCKET, redis_server
 from rankcast.runtime.supervisor import Supervisor
 
 REDIS, STREAM, POSTGRES = "RANKCAST_REDIS_URL", "RANKCAST_STREAM_URL", "RANKCAST_POSTGRES_URL"
+RANKINGS_FOLDER, STREAM_FOLDER, LEDGER_FOLDER = "redis", "stream", "postgres"
 
 # A socket's path has at most 103 bytes on macOS and 107 on Linux, and this leaves room for the longest name in the
 # folder. These characters need no quoting in a URL.
@@ -41,8 +42,11 @@ def missing_stores() -> list[str]:
 
 
 @contextmanager
-def stores(folder: Path) -> Iterator[dict[str, str]]:
-    """An environment that reaches every store: through a running `serve`, or through servers started for the while."""
+def stores(folder: Path, workers: Sequence[str] = (), config: Path | None = None) -> Iterator[dict[str, str]]:
+    """An environment that reaches every store: through a running `serve`, or through servers started for the while.
+
+    With such servers run the `workers` ("ledger", "apply") that the caller will wait for.
+    """
     with ExitStack() as stack:
         if missing := missing_stores():
             if not (folder / FORMAT_FILE).exists():
@@ -54,7 +58,13 @@ def stores(folder: Path) -> Iterator[dict[str, str]]:
             else:
                 addresses = stack.enter_context(embedded_servers(folder, supervisor))
                 write_addresses(folder, read_addresses(folder) | addresses)
+                options = [f"--data-dir={folder}", *([f"--config={config}"] if config else [])]
+                supervisor.start([_quiet_worker(kind, options, folder) for kind in workers])
         yield local_environment(folder)
+
+
+def _quiet_worker(kind: str, options: list[str], folder: Path) -> Child:
+    return Child(f"rankcast worker {kind}", rankcast_command("worker", kind, *options), log=folder / "workers.log")
 
 
 @contextmanager
@@ -74,22 +84,24 @@ def claim(folder: Path) -> Iterator[Supervisor]:
 
 
 @contextmanager
-def embedded_servers(folder: Path, supervisor: Supervisor) -> Iterator[dict[str, str]]:
+def embedded_servers(
+    folder: Path, supervisor: Supervisor, ledger: str = LEDGER_FOLDER, oldest_postgres: int = OLDEST_MAJOR
+) -> Iterator[dict[str, str]]:
     """Start the missing stores, and give their URLs by variable. They stop with the supervisor."""
     env = server_environment()
     with ExitStack() as stack:
         short = stack.enter_context(_short_path(folder))
         children, urls = [], {}
         for variable, name, part, tuning in (
-            (REDIS, "Redis", "redis", RANKINGS),
-            (STREAM, "The score log's Redis", "stream", SCORE_LOG),
+            (REDIS, "Redis", RANKINGS_FOLDER, RANKINGS),
+            (STREAM, "The score log's Redis", STREAM_FOLDER, SCORE_LOG),
         ):
             if variable in missing_stores():
                 children.append(redis_server(name, folder / part, tuning, short / part / SOCKET, env))
                 urls[variable] = f"unix://{short / part / SOCKET}"
         if POSTGRES in missing_stores():
-            children.append(stack.enter_context(postgres_server(folder / "postgres", env)))
-            urls[POSTGRES] = postgres_url(short / "postgres")
+            children.append(stack.enter_context(postgres_server(folder / ledger, env, oldest_postgres)))
+            urls[POSTGRES] = postgres_url(short / ledger)
         stack.callback(supervisor.stop)  # before the link and PostgreSQL's descriptor go
         supervisor.start(children)
         yield urls

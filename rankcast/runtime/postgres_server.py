@@ -13,10 +13,11 @@ from pathlib import Path
 import psutil
 
 from rankcast.runtime.durable import rename
-from rankcast.runtime.process import Account, Child, StartError, is_alive, run_as
+from rankcast.runtime.process import STORE_GRACE_S, Account, Child, StartError, is_alive, run_as
 from rankcast.runtime.programs import find_program
 
 USER = "rankcast"
+OLDEST_MAJOR = 14
 PID_FILE = "postmaster.pid"
 DEFAULT_PORT = 5432  # nothing listens there, but it is part of the socket's name
 SOCKET = f".s.PGSQL.{DEFAULT_PORT}"
@@ -44,8 +45,8 @@ def postgres_url(socket_folder: Path, database: str = "postgres", port: int = DE
 
 
 @contextmanager
-def postgres_server(folder: Path, env: Mapping[str, str]) -> Iterator[Child]:
-    """A server with its files and its socket in `folder`, which is initialised on first use."""
+def postgres_server(folder: Path, env: Mapping[str, str], oldest: int = OLDEST_MAJOR) -> Iterator[Child]:
+    """A server with its files and its socket in `folder`, which version `oldest` or newer initialises on first use."""
     account = _account(folder)
     if folder.exists():
         major = int((folder / "PG_VERSION").read_text())  # no other major version can open these files
@@ -54,7 +55,7 @@ def postgres_server(folder: Path, env: Mapping[str, str]) -> Iterator[Child]:
         _ensure_settings(folder)
         _disown_stale_locks(folder)
     else:
-        program = find_program("postgres", range(14, 100), "postgresql >=17", account)
+        program = find_program("postgres", range(oldest, 100), f"postgresql >={max(oldest, 17)}", account)
         _initialise(folder, program.with_name("initdb"), account, env)
     with _reachable(folder, account) as (path, descriptors):
         yield Child(
@@ -66,7 +67,7 @@ def postgres_server(folder: Path, env: Mapping[str, str]) -> Iterator[Child]:
             account=account,
             pass_fds=descriptors,
             stop_signal=signal.SIGINT,  # SIGTERM would wait for every client to leave
-            grace_s=120,
+            grace_s=STORE_GRACE_S,
             ready=lambda pid: _is_ready(folder, pid),
         )
 

@@ -16,6 +16,7 @@ import click
 import psutil
 
 POLL_INTERVAL_S = 0.02
+STORE_GRACE_S = 120  # a store writes a snapshot or a checkpoint as it stops
 PR_SET_PDEATHSIG = 1
 
 

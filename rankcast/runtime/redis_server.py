@@ -10,7 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from rankcast.runtime.durable import make_folder, write_private
-from rankcast.runtime.process import Child
+from rankcast.runtime.process import STORE_GRACE_S, Child
 from rankcast.runtime.redis_programs import redis_program
 
 SOCKET = "redis.sock"
@@ -66,7 +66,7 @@ def redis_server(name: str, folder: Path, tuning: Tuning, socket: Path, env: Map
         env={**tuning.env, **env},
         cwd=folder,
         log=folder.with_suffix(".log"),
-        grace_s=120,  # it writes a snapshot as it stops
+        grace_s=STORE_GRACE_S,
         ready=lambda pid: answers(f"unix://{socket}"),
     )
 
