@@ -7,6 +7,8 @@ x-role: &role
     dockerfile: deploy/Dockerfile
   init: true
   restart: unless-stopped
+  # Docker's default of ten seconds would kill a gateway that is still letting its connections go.
+  stop_grace_period: 30s
   read_only: true
   tmpfs: [/tmp]
   volumes:
@@ -27,6 +29,7 @@ services:
       <<: *stores
       RANKCAST_REPORT_KEY: ${RANKCAST_REPORT_KEY:?set it in deploy/.env}
       RANKCAST_ADMIN_KEY: ${RANKCAST_ADMIN_KEY:?set it in deploy/.env}
+      RANKCAST_METRICS_KEY: ${RANKCAST_METRICS_KEY:-}
       RANKCAST_TOKEN_SECRET: ${RANKCAST_TOKEN_SECRET:?set it in deploy/.env}
     ports:
       - 127.0.0.1:8000:8000
@@ -52,6 +55,7 @@ services:
   kafka:
     image: apache/kafka:4.1.2
     restart: unless-stopped
+    stop_grace_period: 2m  # it closes its log files, or else checks them at the next start
     environment:
       CLUSTER_ID: cmFua2Nhc3QtY29tcG9zZQ
       KAFKA_NODE_ID: 1
@@ -72,6 +76,7 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
+    stop_grace_period: 2m  # it writes a checkpoint as it stops
     command: [postgres, -c, shared_buffers=512MB, -c, max_wal_size=4GB, -c, checkpoint_timeout=15min]
     shm_size: 256mb
     environment:
@@ -83,6 +88,7 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
+    stop_grace_period: 2m  # it writes its snapshot as it stops
     # Rankings are rebuilt from the ledger, so the only snapshot is at shutdown. docs/deploy.md explains the huge pages.
     command: [redis-server, --maxmemory-policy, noeviction, --save, "", --shutdown-on-sigterm, save, --disable-thp, "no"]
     environment:

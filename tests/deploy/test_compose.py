@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from rankcast.runtime.config_file import load_boards
-from rankcast.runtime.process import rankcast_command
+from rankcast.runtime.process import STORE_GRACE_S, rankcast_command
 from rankcast.runtime.programs import install
+from rankcast.runtime.service import ROLE_GRACE_S
 from rankcast.runtime.settings import PREFIX, Settings, read_settings
 
 DEPLOY = Path(__file__).parent.parent.parent / "deploy"
@@ -52,3 +54,20 @@ def test_each_role_has_a_real_command_and_real_settings(services, role):
 def test_only_the_gateway_is_published_and_only_on_loopback(services):
     published = [(name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])]
     assert published == [("gateway", "127.0.0.1")]
+
+
+def seconds(duration):
+    """Of a duration such as 2m0s."""
+    units = {"m": 60, "s": 1}
+    return sum(int(number) * units[unit] for number, unit in re.findall(r"(\d+)([ms])", duration))
+
+
+def test_each_container_has_as_long_to_stop_as_serve_would_give_it(services):
+    for name, service in services.items():
+        needed_s = Settings().drain_seconds + ROLE_GRACE_S if "build" in service else STORE_GRACE_S
+        assert seconds(service["stop_grace_period"]) >= needed_s, name
+
+
+def test_the_metrics_key_reaches_the_gateway():
+    done = resolve([*SECRETS, "RANKCAST_METRICS_KEY"])
+    assert json.loads(done.stdout)["services"]["gateway"]["environment"]["RANKCAST_METRICS_KEY"]

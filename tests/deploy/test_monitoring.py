@@ -13,11 +13,12 @@ from rankcast.runtime.programs import install
 from tests.harness import Process, Stack, eventually, free_port
 
 DEPLOY = Path(__file__).parent.parent.parent / "deploy"
+METRICS_KEY = "0123456789abcdef" * 4
 
 
 @pytest.fixture(scope="module")
 def stack():
-    with Stack() as stack:
+    with Stack(env={"RANKCAST_METRICS_KEY": METRICS_KEY}) as stack:
         yield stack
 
 
@@ -26,6 +27,7 @@ def prometheus(stack):
     """A function that calls its API."""
     address, config = f"127.0.0.1:{free_port()}", stack.folder / "prometheus.yml"
     shutil.copy(DEPLOY / "alerts.yml", stack.folder)
+    (stack.folder / "metrics.key").write_text(METRICS_KEY + "\n")
     example = (DEPLOY / "prometheus.yml").read_text()
     config.write_text(example.replace("127.0.0.1:8000", f"127.0.0.1:{stack.ports[0]}").replace("15s", "500ms"))
     command = [install("prometheus") / "bin" / "prometheus", f"--web.listen-address={address}"]

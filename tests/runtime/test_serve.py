@@ -99,6 +99,14 @@ def test_keys_are_private_files_that_are_named_but_never_shown(serve):
         assert file.read_text().strip() not in "\n".join([serve.output, *command_lines(serve)])
 
 
+def test_the_metrics_key_opens_the_metrics_and_nothing_else(serve):
+    key = (serve.cwd / ".rankcast" / "metrics.key").read_text().strip()
+    with httpx.Client(base_url=serve.url, headers={"Authorization": f"Bearer {key}"}) as prometheus:
+        assert prometheus.get("/metrics").status_code == 200
+        assert prometheus.get("/v1/status").is_client_error
+    assert httpx.get(f"{serve.url}/metrics").status_code == 401
+
+
 def test_ps_shows_each_role_under_its_command(serve):
     lines = "\n".join(command_lines(serve))
     counts = [lines.count(f"rankcast {role}") for role in ("gateway", "worker apply", "worker ledger", "worker intake")]
