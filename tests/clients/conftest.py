@@ -41,7 +41,7 @@ def stage():
 
 @pytest.fixture(scope="session")
 def build_once(tmp_path_factory):
-    """`build_once(name, build)` calls `build(folder)` once for all of pytest's processes, and gives what it returned."""
+    """`build_once(name, build)` calls `build(folder)` once for all of pytest's processes, and gives its value."""
     shared = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         shared = shared.parent

@@ -124,7 +124,8 @@ namespace Rankcast
                 var update = new Update<T>(message, view.Read);
                 return () => onUpdate(update);
             };
-            Action<RankcastException> warn = error => Console.Error.WriteLine($"Rankcast: {view.Path}: {error.Message}");
+            Action<RankcastException> warn = error =>
+                Console.Error.WriteLine($"Rankcast: {view.Path}: {error.Message}");
             var subscription = new Subscription(
                 mailbox, prepareUpdate, onError ?? warn, ended => push.Remove(view.Path, ended));
             push.Add(view.Path, view.Players, subscription);

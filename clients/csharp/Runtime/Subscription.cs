@@ -35,7 +35,7 @@ namespace Rankcast
         Action newest;
         volatile bool ended;
 
-        /// <param name="prepareUpdate">Reads an update, off the caller's thread, into the call that delivers it.</param>
+        /// <param name="prepareUpdate">Reads an update into the call that delivers it.</param>
         public Subscription(
             Mailbox mailbox,
             Func<JsonValue, Action> prepareUpdate,

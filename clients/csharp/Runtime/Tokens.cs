@@ -4,7 +4,7 @@ using System.Threading.Tasks;
 
 namespace Rankcast
 {
-    /// <summary>The token that calls and subscriptions share. However many see it refused, it is renewed once.</summary>
+    /// <summary>The token that calls and subscriptions share. It is renewed once for each refusal.</summary>
     sealed class Tokens
     {
         readonly object gate = new object();
