@@ -16,7 +16,8 @@ SHEET_DIGITS = 15  # What a spreadsheet keeps of a number. Beyond them is the no
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
     """Match a number whose decimal mark is `mark`, and whose thousands may be grouped by `other`."""
     grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{other} '])(?:\d{{2,3}}(?P=gap))*\d{{3}}"
-    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,2}})?", re.ASCII)
+    plain = rf"(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,2}})?"
+    return re.compile(rf"[+-]?(?:{grouped}(?:[{mark}]\d*)?|{plain})", re.ASCII)
 
 
 PATTERNS: dict[Mark, re.Pattern[str]] = {".": _pattern(".", ","), ",": _pattern(",", ".")}

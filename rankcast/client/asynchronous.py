@@ -1,6 +1,7 @@
 """The client for asyncio."""
 
 import asyncio
+import inspect
 from collections.abc import AsyncGenerator, AsyncIterator
 from functools import cached_property
 from typing import Self, TypeVar, Unpack
@@ -22,6 +23,10 @@ class AsyncClient(BaseClient):
     """`Client`, with methods to await. Close it, or use it in an `async with`."""
 
     @cached_property
+    def _key_lock(self) -> asyncio.Lock:
+        return asyncio.Lock()
+
+    @cached_property
     def _http(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(**self._http_options)
 
@@ -35,7 +40,17 @@ class AsyncClient(BaseClient):
         await self._http.aclose()
 
     async def send(self, call: Call[T]) -> T:
-        request = self._request(self._http, call)
+        """Make a call and read its response. A token that is refused is renewed once, if it can be."""
+        key = await self._current_key()
+        response = await self._exchange(call, key)
+        if response.status_code == httpx.codes.UNAUTHORIZED and self._credentials.can_renew:
+            self._credentials.refused(key)
+            response = await self._exchange(call, await self._current_key())
+        return call.read(response)
+
+    async def _exchange(self, call: Call[T], key: str | None) -> httpx.Response:
+        """Send a request until the server is neither busy nor out of reach."""
+        request = self._request(self._http, call, key)
         retries = Retries(self.url, self.retry_for)
         while True:
             try:
@@ -44,25 +59,35 @@ class AsyncClient(BaseClient):
                 await asyncio.sleep(retries.after_error(error))
                 continue
             if response.status_code not in BUSY_STATUSES:
-                return call.read(response)
+                return response
             await asyncio.sleep(retries.after_busy(response))
+
+    async def _current_key(self) -> str | None:
+        async with self._key_lock:
+            if self._credentials.is_due:
+                key = self._credentials.fetch()
+                self._credentials.store(await key if inspect.isawaitable(key) else key)
+            return self._credentials.key
 
     async def pages(self, leaderboard: str, size: int = 1000, **split: Unpack[views.Split]) -> AsyncIterator[Page]:
         path: str | None = views.top(leaderboard, size, **split).path
         while path:
-            yield (page := await self.page(path))
+            page = await self.page(path)
+            yield page
             path = page.next
 
     async def subscribe(self, *watched: views.View[T]) -> AsyncGenerator[Update[T], None]:
-        subscriptions = Subscriptions(watched, self.url, self._key, self.retry_for)
+        subscriptions = Subscriptions(watched, self.url, self._credentials, self.retry_for)
         while True:
+            key = await self._current_key()
             try:
                 async with connect(**self._socket_options) as socket:
-                    for message in subscriptions.greeting():
+                    for message in subscriptions.greeting(key):
                         await socket.send(message, text=True)
                     while True:
-                        if update := subscriptions.receive(await socket.recv()):
-                            yield update
+                        received = subscriptions.receive(await socket.recv())
+                        if received:
+                            yield received
             except CONNECTION_ERRORS as error:
                 stale, delay = subscriptions.lost(error)
             for update in stale:

@@ -11,6 +11,7 @@ import httpx
 
 from . import endpoints, views
 from .calls import Call, encode
+from .credentials import Credentials, KeySource
 
 if TYPE_CHECKING:
     from .asynchronous import AsyncClient
@@ -47,10 +48,12 @@ class Method(Generic[P, T]):
 
 
 class BaseClient(ABC):
+    """The settings and the methods of a client. A subclass does the I/O."""
+
     def __init__(
         self,
         url: str,
-        key: str | None = None,
+        key: KeySource = None,
         *,
         ca: FilePath | None = None,
         cert: FilePath | None = None,
@@ -58,7 +61,9 @@ class BaseClient(ABC):
         timeout: float = 30,
         retry_for: float = 60,
     ) -> None:
-        """`key` is a report key, an admin key or a viewer token.
+        """`key` is a report key, an admin key or a viewer token, or a function that returns a token.
+
+        The function is asked before the first call, and again whenever the server has refused its token.
 
         `ca` is trusted in place of the system's authorities; `cert` and `cert_key` are for mutual TLS. One attempt may
         take `timeout` seconds, and attempts go on for `retry_for` seconds while the server is busy or out of reach.
@@ -69,9 +74,7 @@ class BaseClient(ABC):
             raise ValueError(f"The server's URL is malformed: {error}") from None
         if self.url.scheme not in ("http", "https") or not self.url.host:
             raise ValueError("The server's URL must start with http:// or https:// and name a host.")
-        self._key = key.strip() if key else None
-        if self._key and not (self._key.isascii() and self._key.isprintable()):
-            raise ValueError("The key must be printable ASCII.")
+        self._credentials = Credentials(key)
         self._tls = None
         if self.url.scheme == "https":
             self._tls = ssl.create_default_context(cafile=ca)
@@ -82,7 +85,6 @@ class BaseClient(ABC):
         self.retry_for = retry_for
         self._http_options: dict[str, Any] = {
             "base_url": self.url,
-            "headers": {"Authorization": f"Bearer {self._key}"} if self._key else {},
             "timeout": timeout,
             # Over plain HTTP, an empty context saves loading the authorities, and trusts none.
             "verify": self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
@@ -100,10 +102,12 @@ class BaseClient(ABC):
     def send(self, call: Call[Any]) -> object: ...
 
     @staticmethod
-    def _request(http: httpx.Client | httpx.AsyncClient, call: Call[Any]) -> httpx.Request:
+    def _request(http: httpx.Client | httpx.AsyncClient, call: Call[Any], key: str | None) -> httpx.Request:
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        headers.update(call.headers)
         if call.body is None:
-            return http.build_request(call.method, call.path, headers=call.headers)
-        headers = {"Content-Type": "application/json", **call.headers}
+            return http.build_request(call.method, call.path, headers=headers)
+        headers["Content-Type"] = "application/json"
         return http.build_request(call.method, call.path, headers=headers, content=encode(call.body))
 
     top = Method(views.top)

@@ -1,5 +1,6 @@
 """The client for threads and scripts."""
 
+import threading
 import time
 from collections.abc import Generator, Iterator
 from functools import cached_property
@@ -22,6 +23,10 @@ class Client(BaseClient):
     """Keeps its connections open, and may be shared between threads. Close it, or use it in a `with`."""
 
     @cached_property
+    def _key_lock(self) -> threading.Lock:
+        return threading.Lock()
+
+    @cached_property
     def _http(self) -> httpx.Client:
         return httpx.Client(**self._http_options)
 
@@ -35,7 +40,17 @@ class Client(BaseClient):
         self._http.close()
 
     def send(self, call: Call[T]) -> T:
-        request = self._request(self._http, call)
+        """Make a call and read its response. A token that is refused is renewed once, if it can be."""
+        key = self._current_key()
+        response = self._exchange(call, key)
+        if response.status_code == httpx.codes.UNAUTHORIZED and self._credentials.can_renew:
+            self._credentials.refused(key)
+            response = self._exchange(call, self._current_key())
+        return call.read(response)
+
+    def _exchange(self, call: Call[T], key: str | None) -> httpx.Response:
+        """Send a request until the server is neither busy nor out of reach."""
+        request = self._request(self._http, call, key)
         retries = Retries(self.url, self.retry_for)
         while True:
             try:
@@ -44,27 +59,36 @@ class Client(BaseClient):
                 time.sleep(retries.after_error(error))
                 continue
             if response.status_code not in BUSY_STATUSES:
-                return call.read(response)
+                return response
             time.sleep(retries.after_busy(response))
+
+    def _current_key(self) -> str | None:
+        with self._key_lock:
+            if self._credentials.is_due:
+                self._credentials.store(self._credentials.fetch())
+            return self._credentials.key
 
     def pages(self, leaderboard: str, size: int = 1000, **split: Unpack[views.Split]) -> Iterator[Page]:
         """A whole leaderboard, from the top."""
         path: str | None = views.top(leaderboard, size, **split).path
         while path:
-            yield (page := self.page(path))
+            page = self.page(path)
+            yield page
             path = page.next
 
     def subscribe(self, *watched: views.View[T]) -> Generator[Update[T], None, None]:
         """Each view at once, then whenever it changes. Reconnects and resubscribes by itself."""
-        subscriptions = Subscriptions(watched, self.url, self._key, self.retry_for)
+        subscriptions = Subscriptions(watched, self.url, self._credentials, self.retry_for)
         while True:
+            key = self._current_key()
             try:
                 with connect(**self._socket_options) as socket:
-                    for message in subscriptions.greeting():
+                    for message in subscriptions.greeting(key):
                         socket.send(message, text=True)
                     while True:
-                        if update := subscriptions.receive(socket.recv()):
-                            yield update
+                        received = subscriptions.receive(socket.recv())
+                        if received:
+                            yield received
             except CONNECTION_ERRORS as error:
                 stale, delay = subscriptions.lost(error)
             yield from stale
