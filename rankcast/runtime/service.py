@@ -47,10 +47,14 @@ def running_service(config: Path | None, folder: Path, listen: Listen) -> Iterat
                     for role, flags in roles.items()
                 ]
             )
-            # The certificate need not name this address, and the probe sends nothing secret.
-            with httpx.Client(base_url=listen.url(), verify=False, trust_env=False, timeout=2) as probe:
+            with gateway_client(listen) as probe:
                 supervisor.wait_until(lambda: _is_ready(probe))
             yield supervisor
+
+
+def gateway_client(listen: Listen) -> httpx.Client:
+    """A client of the gateway that this process started, whose certificate need not name the local address."""
+    return httpx.Client(base_url=listen.url(), verify=False, trust_env=False, timeout=2)
 
 
 def _is_ready(probe: httpx.Client) -> bool:
