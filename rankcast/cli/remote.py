@@ -12,7 +12,7 @@ import click
 
 from rankcast.cli.options import FILE, F, config_option, data_dir_option, with_options
 from rankcast.client import Client, RankcastError, Refused, Unreachable
-from rankcast.runtime.local import data_folder, local_environment, read_addresses
+from rankcast.runtime.local import data_folder, is_copy, local_environment, read_addresses
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 FIRST_CONTACT_S = 1.5  # A wrong address should fail at once. Later outages are waited out for --retry-for.
@@ -23,6 +23,8 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class WrongInput(click.ClickException):
+    """Wrong usage or a bad file, rather than a failure."""
+
     exit_code = 2
 
 
@@ -85,7 +87,12 @@ def pass_client(command: Callable[..., None]) -> Callable[..., None]:
 def _find_server(
     url: str | None, key: str | None, config: Path | None, data_dir: Path | None
 ) -> tuple[str, str | None]:
+    """Return the server's URL and the key for it. What is not given is taken from the local data folder."""
     folder = data_folder(config, data_dir)
+    if not url and is_copy(folder):
+        # The original's server takes the copy's key too, and would be changed in its place.
+        fix = "Run `rankcast serve` on it, or give --url."
+        raise WrongInput(f"{printable(folder)} is a copy that has not been served yet. {fix}")
     local_url = read_addresses(folder).get("RANKCAST_URL", DEFAULT_URL)
     url = url or local_url
     # The stored key is for the server that stored it, and is never sent to another.
@@ -95,6 +102,7 @@ def _find_server(
 
 
 def _address(url: str) -> object:
+    """What two URLs of one server have in common."""
     try:
         parts = urlsplit(url)
         return parts.scheme, "localhost" if parts.hostname in LOOPBACK else parts.hostname, parts.port
@@ -103,7 +111,7 @@ def _address(url: str) -> object:
 
 
 def _make_contact(client: Client) -> None:
-    # Any answer will do.
+    """Fail at once if nothing answers at the address. Any answer will do."""
     with suppress(RankcastError):
         try:
             client.get("/healthz")

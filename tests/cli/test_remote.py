@@ -48,3 +48,10 @@ def test_a_server_that_is_not_there_exits_1_and_is_named(stack, silent_url):
     done = stack.cli("export", "cup", "--url", silent_url)
     assert done.returncode == 1
     assert f"Cannot reach {silent_url}" in done.stderr
+
+
+def test_a_copy_of_a_data_folder_does_not_reach_the_originals_server(stack, beside, tmp_path):
+    (tmp_path / ".rankcast").mkdir()
+    (tmp_path / ".rankcast" / "identity").write_text("0:0")
+    done = beside(stack.url, "export", "cup")
+    assert (done.returncode, "is a copy that has not been served yet" in done.stderr) == (2, True), done.stderr
