@@ -99,7 +99,7 @@ class Check:
             return False
         self.reach.add(records)
         if self._board.review_above is not None:
-            self._held += sum(record.held for record in records if record.board == self._board.name)
+            self._held += sum(record.held for record in records if not record.scorer)
         return True
 
     def _records_of(self, match: Match) -> list[Result]:
