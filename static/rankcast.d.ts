@@ -98,6 +98,8 @@ export class RankcastError extends Error {
   code: string;
   /** The HTTP status, if the error came over HTTP. */
   status?: number;
+  /** The answer's whole `error` object, which for some calls has more than a code and a message. */
+  details?: Record<string, unknown>;
   /** The seconds that the server asked the caller to wait. */
   retryAfter?: number;
 }

@@ -335,6 +335,7 @@
         if (response.status < 400) return { response, data };
         if (response.status === 401) this._token = null;
         const error = new RankcastError(data.error.code, data.error.message, response.status);
+        error.details = data.error;
         error.retryAfter = Number(response.headers.get("Retry-After")) || undefined;
         return { response, error };
       } catch (cause) {

@@ -3,73 +3,53 @@
   "use strict";
 
   const LOCAL_SERVER = "http://127.0.0.1:8000"; // Where `rankcast serve` listens by default.
-  const RETRY_MS = 2000;
 
   const baked = document.querySelector('meta[name="rankcast-settings"]').content;
   const { settings, problems, notes } = ui.readSettings(`${baked}&${location.search.slice(1)}`);
   const served = location.protocol !== "file:" && !baked;
 
-  function report(found) {
+  let lastReport;
+
+  function report(found, moreNotes = []) {
+    const message = { problems: found, notes: notes.concat(moreNotes) };
+    if (JSON.stringify(message) === lastReport) return;
+    lastReport = JSON.stringify(message);
     found.forEach((problem) => console.warn(`Rankcast overlay: ${problem}`));
-    if (served && parent !== window) parent.postMessage({ problems: found, notes }, location.origin);
+    if (served && parent !== window) parent.postMessage(message, location.origin);
   }
 
-  function viewPath(leaderboard) {
-    const { layout, player, around, limit, offset, country, group, team_id } = settings;
-    return layout === "player"
-      ? Rankcast.paths.player(leaderboard, player, { around, country, group, team_id })
-      : Rankcast.paths.top(leaderboard, { limit, offset, country, group, team_id });
+  /** The settings that this board has nothing for. The rest is still shown, since a board may change on air. */
+  function unmet(board) {
+    const missing = (settings.columns || []).filter((name) => !ui.hasColumn(board, name));
+    const offered = ["matches", ...ui.statNames(board)].filter((name) => ui.hasColumn(board, name));
+    const found = missing.map((name) => `This board has no column "${name}". It has: ${offered.join(", ") || "none"}.`);
+    if (settings.arrows === "match" && !ui.isTournament(board)) found.push("arrows=match needs a tournament board.");
+    return found;
   }
 
-  /** Waits for the server, however long that takes. */
-  async function readBoards(client) {
-    for (;;) {
-      try {
-        return await client.get("/v1/boards");
-      } catch (error) {
-        report([error.message]);
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS * (0.5 + Math.random())));
-      }
-    }
-  }
-
-  async function run() {
+  function run() {
     const url = settings.server || (served ? location.origin : LOCAL_SERVER);
     const client = Rankcast.connect({ url, token: settings.token });
-    const memory = new ui.Memory(url, viewPath(settings.leaderboard || ""), settings.token);
+    const memory = new ui.Memory(url, ui.viewPath(settings, settings.leaderboard || ""), settings.token);
     const panel = new ui.Panel(settings);
-    let refused = false;
-    const showStatus = () => panel.showStatus(!refused && ["live", "polling"].includes(client.state));
+    const feed = new ui.Feed(client, settings, onScene, onError);
+    const showStatus = () => panel.showStatus(!feed.refused && ["live", "polling"].includes(client.state));
 
-    const last = memory.recall();
-    if (last) panel.show(last, true);
-    client.onState(showStatus);
-
-    let boards = await readBoards(client);
-    if (!settings.leaderboard && !boards.length) return report(["Every board is private: add a viewer token."]);
-    let newest;
-
-    async function onUpdate(update) {
-      newest = update;
-      const find = () => boards.find(({ board }) => board === ui.partsOf(update.leaderboard)[0]);
-      if (!find()) boards = await readBoards(client); // The server has restarted with a new board.
-      if (update !== newest) return;
-      const { title, decimals, order, tie_breakers, teams_of } = find();
-      const shown = { update, board: { title, decimals, order, tie_breakers, teams_of } };
-      refused = false;
-      panel.show(shown, false);
+    function onScene(scene) {
+      panel.show(scene, false);
       showStatus();
-      memory.keep(shown);
-      report([]);
+      memory.keep(scene);
+      report([], unmet(scene.board));
     }
 
     function onError(error) {
-      refused = true;
       showStatus();
       report([error.message]);
     }
 
-    client.subscribe(viewPath(settings.leaderboard || boards[0].board), onUpdate, { onError });
+    const last = memory.recall();
+    if (last) panel.show(last, true);
+    client.onState(showStatus);
   }
 
   if (problems.length) report(problems);

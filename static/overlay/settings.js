@@ -33,6 +33,18 @@
     return css;
   }
 
+  /** A list of font families for CSS, in which a name with a digit or a space must be quoted. */
+  function font(value) {
+    const names = value.split(",").map((name) => name.trim().replace(/^(["'])(.*)\1$/, "$2"));
+    const isGeneric = (name) => /^(serif|sans-serif|monospace|cursive|fantasy|system-ui)$/.test(name);
+    return names.map((name) => (isGeneric(name) ? name : JSON.stringify(name))).join(", ");
+  }
+
+  function picture(value) {
+    expect(ui.isPictureAddress(value), "a picture's address, starting with https://, http:// or data:image/");
+    return value;
+  }
+
   function locale(value) {
     try {
       return Intl.getCanonicalLocales(value)[0];
@@ -69,20 +81,25 @@
     rows: number(1, 50),
     seconds: number(1, 600),
     stats: number(0, 6),
+    columns: (value) => value.split(",").map((name) => name.trim()),
+    matches: number(1, 20),
+    arrows: oneOf("live", "match"),
+    width: number(10, 100, /^\d*\.?\d+$/),
     scale: number(0.25, 4, /^\d*\.?\d+$/),
     title: text,
     subtitle: text,
-    hide: someOf("header", "status", "arrows", "gains", "country", "avatars"),
+    hide: someOf("header", "status", "headings", "arrows", "gains", "country", "avatars", "badges", "zones"),
     format: oneOf("number", "time"),
     locale,
     motion: oneOf("on", "off"),
     accent: colour,
     background: colour,
     text: colour,
-    font: text,
+    font,
+    logo: picture,
   };
 
-  const DEFAULTS = { theme: "dark", around: 2, rows: 10, seconds: 8, scale: 1, hide: [], motion: "on" };
+  const DEFAULTS = { theme: "dark", around: 2, rows: 10, seconds: 8, matches: 6, scale: 1, hide: [], motion: "on" };
   const LAYOUTS = {
     tower: { position: "top-left", limit: 10, stats: 0 },
     table: { position: "center", limit: 30, stats: 3 },

@@ -18,6 +18,8 @@
     return Array.from(new Set([...ui.tieBreakers(board), ...stats, ...scored, ...played]));
   };
 
+  ui.hasColumn = (board, name) => (name === "matches" ? ui.isTournament(board) : ui.statNames(board).includes(name));
+
   ui.isTournament = (board) => board.scoring === "tournament";
 
   /** Short headings for matches, oldest first: `final-game-3` is "M3", and `brazil` is "BRA". */

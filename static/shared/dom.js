@@ -22,6 +22,17 @@
     if (element.textContent !== String(text)) element.textContent = text;
   };
 
+  ui.isPictureAddress = (text) => /^(https?:\/\/|data:image\/)/i.test(text);
+
+  /** Puts a sponsor's logo into a hidden box, which shows only once the picture has loaded. */
+  ui.showLogo = function (box, address, onShown = () => {}) {
+    function onload() {
+      box.hidden = false;
+      onShown();
+    }
+    box.append(ui.h("img", { alt: "Sponsor", referrerpolicy: "no-referrer", onload, src: address }));
+  };
+
   function isGiven(value) {
     return value !== null && value !== undefined && value !== false;
   }

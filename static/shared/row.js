@@ -10,11 +10,13 @@
   const FLASH_MS = 1400;
   const GAIN_MS = 2600;
   const ARROW_MS = 8000;
+  const MARKS = { discarded: "Discarded", live: "Live: may still change", won: "Won" };
 
   /** A steady colour for an id. Steps of the golden angle keep those of similar ids far apart. */
   function hueOf(id) {
     return Array.from(id).reduce((hue, letter) => (hue * 31 + letter.codePointAt(0) * 137) % 360, 7);
   }
+  ui.hueOf = hueOf;
 
   function initials(name) {
     const words = name.match(/[\p{L}\p{N}]+/gu) || ["?"];
@@ -24,8 +26,14 @@
       .join("");
   }
 
+  function honourOf(row) {
+    if (row.champion) return "Champion";
+    return row.match_point ? "Match point" : "";
+  }
+
+  ui.rankText = (row) => (row.exact === false ? "≈" : "") + row.rank;
+
   ui.Row = class Row {
-    /** `table` has the `scores`, the number of `stats` to show, and optionally `link(id)` and `detail(row)`. */
     constructor(table, id) {
       this.table = table;
       this.moved = 0;
@@ -34,20 +42,38 @@
       this.arrow = h("span.arrow", { "aria-hidden": "true" });
       this.avatar = h("span.avatar", { "aria-hidden": "true" });
       this.name = h(table.link ? "a.name" : "span.name", { dir: "auto" });
+      this.honour = h("span.honour");
       this.detail = h("span.detail");
       this.gain = h("span.gain", { "aria-hidden": "true" });
+      this.livePoints = h("span.live-points", { title: "Points in the match that is on" });
       this.score = h("span.score");
       this.flash = h("span.flash", { "aria-hidden": "true" });
-      this.stats = Array.from({ length: table.stats.length }, () => cell("stat"));
+      this.cells = [];
+      this.total = cell("total", this.score, this.gain, this.livePoints);
       this.element = h(
         "div.row",
         { role: "row", "data-player": id },
         cell("rank", this.flash, this.rank, this.arrow),
-        cell("who", this.avatar, h("span.label", null, this.name, this.detail)),
-        this.stats,
-        cell("total", this.gain, this.score),
+        cell("who", this.avatar, h("span.label", null, this.name, this.honour, this.detail)),
+        this.total,
       );
       this.element.style.setProperty("--hue", hueOf(id));
+    }
+
+    /** Text that is the same for two rows only if they are equally wide. Every digit is as wide as a zero. */
+    static shape(table, row) {
+      const score = table.scores.format(Scores.exact(row.score));
+      const numbers = [score, ...table.columns.map((column) => column.cell(row).text)].join(" ").replace(/\d/g, "0");
+      const detail = table.detail ? table.detail(row) : "";
+      return JSON.stringify([row.name, honourOf(row), detail, numbers, row.player_id === table.highlighted]);
+    }
+
+    /** An element like the row's own, for measuring. It loads no picture. */
+    static copy(table, row) {
+      const copy = new Row(table, row.player_id);
+      copy.show(Object.assign({}, row, { avatar: undefined }), false, false);
+      copy.element.classList.toggle("followed", row.player_id === table.highlighted);
+      return copy.element;
     }
 
     /** `changes`: whether a difference from the last row is news. `motion`: whether it may be animated. */
@@ -55,18 +81,45 @@
       const before = this.row;
       this.row = row;
       this.showProfile(row, before);
-      setText(this.rank, (row.exact === false ? "≈" : "") + row.rank);
+      setText(this.rank, ui.rankText(row));
       this.element.dataset.rank = row.rank;
-      this.stats.forEach((cell, index) =>
-        setText(cell, String((row.tie_breakers || [])[index] || 0).replace("-", "−")),
-      );
+      this.rank.title = row.zone || "";
+      ui.markZone(this.element, this.table.board, row.zone);
+      this.showCells(row);
+      this.showTournament(row);
 
       const score = Scores.exact(row.score);
       const from = before ? Scores.exact(before.score) : score;
-      if (changes && before && before.rank !== row.rank) this.showMove(before.rank - row.rank);
+      if (this.table.lastingArrows) this.showArrow(row.previous_rank ? row.previous_rank - row.rank : 0);
+      else if (changes && before && before.rank !== row.rank) this.showMove(before.rank - row.rank);
       if (changes && from !== score) this.showGain(from, score, motion);
       if (changes && motion && from !== score) this.count(this.shown, score);
       else if (!changes || !before || from !== score) this.settle(score);
+    }
+
+    showCells(row) {
+      const { columns } = this.table;
+      while (this.cells.length > columns.length) this.cells.pop().remove();
+      while (this.cells.length < columns.length) {
+        this.cells.push(this.element.insertBefore(h("div.stat", { role: "cell" }, h("span")), this.total));
+      }
+      columns.forEach((column, index) => {
+        const { text, mark = "" } = column.cell(row);
+        const cell = this.cells[index];
+        cell.classList.toggle("match", column.kind === "match");
+        if (cell.dataset.mark !== mark) {
+          cell.dataset.mark = mark;
+          cell.title = MARKS[mark] || "";
+        }
+        setText(cell.firstChild, text);
+      });
+    }
+
+    showTournament(row) {
+      setText(this.honour, honourOf(row));
+      this.honour.classList.toggle("champion", Boolean(row.champion));
+      const live = (row.matches || []).filter((result) => result.provisional && result.points !== null).pop();
+      setText(this.livePoints, live ? this.table.scores.signed(Scores.exact(live.points)) : "");
     }
 
     showProfile(row, before) {
@@ -78,22 +131,26 @@
       this.element.dataset.team = row.team_id || (this.table.ofTeams ? row.player_id : "");
       this.element.style.setProperty("--team-hue", hueOf(this.element.dataset.team));
       this.avatar.textContent = initials(row.name);
-      if (!/^(https?:\/\/|data:image\/)/i.test(row.avatar || "")) return;
-      const picture = h("img", { alt: "", referrerpolicy: "no-referrer", onerror: () => picture.remove() });
+      this.avatar.classList.remove("pictured");
+      if (!ui.isPictureAddress(row.avatar || "")) return;
+      const onload = () => this.avatar.classList.toggle("pictured", this.avatar.contains(picture));
+      const picture = h("img", { alt: "", referrerpolicy: "no-referrer", onload, onerror: () => picture.remove() });
       picture.src = row.avatar;
       this.avatar.append(picture);
     }
 
     /** Moves in the same direction add up while the arrow is showing. */
     showMove(places) {
-      this.moved = this.moved * places > 0 ? this.moved + places : places;
-      this.arrow.className = `arrow ${this.moved > 0 ? "up" : "down"}`;
-      this.arrow.textContent = Math.abs(this.moved) > 99 ? "" : Math.abs(this.moved);
+      this.showArrow(this.moved * places > 0 ? this.moved + places : places);
       clearTimeout(this.arrowTimer);
-      this.arrowTimer = setTimeout(() => {
-        this.moved = 0;
-        this.arrow.className = "arrow";
-      }, ARROW_MS);
+      this.arrowTimer = setTimeout(() => this.showArrow(0), ARROW_MS);
+    }
+
+    showArrow(places) {
+      this.moved = places;
+      this.arrow.classList.toggle("up", places > 0);
+      this.arrow.classList.toggle("down", places < 0);
+      setText(this.arrow, !places || Math.abs(places) > 99 ? "" : Math.abs(places));
     }
 
     showGain(from, to, motion) {

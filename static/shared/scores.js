@@ -33,8 +33,15 @@
       const digits = String(exact < 0 ? -exact : exact).padStart(PLACES + 1, "0");
       const whole = digits.slice(0, -PLACES);
       const fraction = digits.slice(-PLACES).replace(/0+$/, "").padEnd(this.decimals, "0");
-      const front = this.time ? clock(Number(whole)) : whole.replace(/\B(?=(\d{3})+$)/g, this.group);
+      const front = this.time ? clock(Number(whole)) : this.whole(whole);
       return (exact < 0 ? "−" : "") + front + (fraction && this.point + fraction);
+    }
+
+    /** A whole number, such as a stat, with the locale's separators. */
+    whole(number) {
+      return String(number)
+        .replace(/\B(?=(\d{3})+$)/g, this.group)
+        .replace("-", "−");
     }
 
     signed(exact) {

@@ -3,14 +3,16 @@
  *
  * Rows are laid out one by one, so that they can glide, and no browser aligns them. So each is measured in a hidden
  * copy, and all are told the widths. Where room is short, things give way in this order: the text beside a name, the
- * room for a gain, the stats and matches, the badges, the avatars. Only then does a name take a second line.
+ * lesser columns, the room for a gain, the last two columns, the badges, the avatars. Only then does a name take a
+ * second line.
  */
 (function (ui) {
   "use strict";
 
   const { h } = ui;
   const GAIN_PER_SCORE_WIDTH = 0.66; // A gain has smaller digits than the score, and seldom more of them.
-  const GAIN_PADDING_EM = 1.4;
+  const GAIN_PADDING_EM = 1.9; // Its sign, its own padding and its distance from the score.
+  const COLUMNS_BEFORE_GAIN = 2;
   const MOST_SPACING_EM = 1.4; // What a column may take of the room that is left over.
 
   /** The name's cell is measured four times, each time with one more part left out. */
@@ -83,18 +85,24 @@
      * Shares out the table's width. `order` lists the columns' indexes, the most wanted first.
      * Returns each column's width in pixels, which is 0 for one that has to give way.
      */
-    share(order) {
+    allot(order) {
       const { padding, rank, score, gain, columns, whole, badged, named, bare } = this.widths;
       const room = this.element.getBoundingClientRect().width - this.scrollbar() - padding - rank - score;
       let spare = room - badged;
       const shown = [];
-      for (const index of order) {
-        if (columns[index] > spare) break;
-        spare -= columns[index];
-        shown.push(index);
+      function showWhileThereIsRoom(indexes) {
+        for (const index of indexes) {
+          if (columns[index] > spare) return false;
+          spare -= columns[index];
+          shown.push(index);
+        }
+        return true;
       }
+      const hasRoomForMore = showWhileThereIsRoom(order.slice(0, COLUMNS_BEFORE_GAIN));
       const gainRoom = spare >= gain ? gain : 0;
-      const leftOver = Math.max(0, spare - gainRoom - (whole - badged));
+      spare -= gainRoom;
+      if (hasRoomForMore) showWhileThereIsRoom(order.slice(COLUMNS_BEFORE_GAIN));
+      const leftOver = Math.max(0, spare - (whole - badged));
       const spacing = Math.floor(Math.min(leftOver / shown.length, MOST_SPACING_EM * this.em));
 
       const { style, classList } = this.element;

@@ -13,13 +13,18 @@
     unavailable: "Unavailable",
   };
 
+  const UNNAMED_SEASON = "main";
+
   ui.SPLITS = { country: "Country", group: "Group", team_id: "Team" };
 
   /** `goal_difference` and `spring-split` as a heading would have them. */
   ui.heading = (name) => name.replace(/[_-]+/g, " ").replace(/^./, (first) => first.toUpperCase());
 
-  /** A board's tie-breakers as reports name them: `-deaths` is `deaths`, and `kills:max` is `kills`. */
-  ui.tieBreakers = (board) => (board.tie_breakers || []).map((name) => name.replace(/^-|:(max|min|latest)$/g, ""));
+  /** A stat as reports name it: `-deaths` is `deaths`, and `kills:max` is `kills`. */
+  ui.statName = (rule) => rule.replace(/^-|:(max|min|latest)$/g, "");
+
+  /** The tie-breakers that a row has values for, which leaves out a tournament's `@` rules. */
+  ui.tieBreakers = (board) => (board.tie_breakers || []).filter((rule) => !rule.startsWith("@")).map(ui.statName);
 
   /** `board:period` as [board, period]. */
   ui.partsOf = function (leaderboard) {
@@ -34,6 +39,12 @@
     if (!date || isNaN(new Date(period))) return /^\d/.test(period) ? period : ui.heading(period);
     const day = date[1] ? "numeric" : undefined;
     return new Date(period).toLocaleDateString(locale, { timeZone: "UTC", year: "numeric", month: "long", day });
+  };
+
+  /** A leaderboard's period for an audience. It is empty for the season that a board has until one is named. */
+  ui.periodCaption = function (leaderboard, locale) {
+    const period = ui.partsOf(leaderboard)[1];
+    return period === UNNAMED_SEASON ? "" : ui.periodName(period, locale);
   };
 
   ui.splitName = (field, value) => (field === "group" ? `Group ${value}` : value);

@@ -1,4 +1,6 @@
 /** The page's state lives in its address, so every screen is a link and the back button works. */
+import { rememberScroll } from "./scroll.js";
+
 export const PAGE_SIZE = 100;
 export const NO_SPLIT = { country: null, group: null, team_id: null };
 
@@ -6,11 +8,13 @@ let onChange;
 
 export function current() {
   const query = new URLSearchParams(location.search);
-  const field = Object.keys(NO_SPLIT).find((each) => query.get(each));
+  const field = Object.keys(NO_SPLIT).find((name) => query.get(name));
   return {
     leaderboard: query.get("leaderboard"),
     player: query.get("player"),
     token: query.get("token"),
+    logo: query.get("logo"),
+    view: query.get("view"),
     page: Math.max(1, parseInt(query.get("page"), 10) || 1),
     split: field ? { [field]: query.get(field) } : {},
   };
@@ -24,6 +28,7 @@ export function linkTo(changes) {
 }
 
 export function go(link) {
+  rememberScroll();
   history.pushState(null, "", link);
   onChange();
 }
@@ -36,6 +41,7 @@ export function listen(listener) {
     const link = event.target.closest("a[href]");
     if (link?.pathname !== location.pathname || event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
-    go(link.href);
+    // The first click of a double click may move the page, and the second then lands on a link that nobody aimed at.
+    if (event.detail < 2) go(link.href);
   });
 }

@@ -1,10 +1,10 @@
-/** The choice of board, period and split. */
+/** The choice of period and split. */
 import { fillSelect, leaderboardName, periodChoices } from "../shared/choices.js";
 import { Watch } from "../shared/watch.js";
 import { NO_SPLIT, go, linkTo } from "./address.js";
 import { splitLabel } from "./labels.js";
 
-const { SPLITS, byId, h } = RankcastUI;
+const { SPLITS, byId } = RankcastUI;
 
 export class Chooser {
   #values = {};
@@ -17,29 +17,13 @@ export class Chooser {
     byId("split").onchange = ({ target }) => go(linkTo({ ...NO_SPLIT, ...JSON.parse(target.value), page: null }));
   }
 
-  show(boards, { board, period, leaderboard, split }) {
+  show({ board, period, leaderboard, split }) {
     Object.assign(this, { board, split });
-    const start = { ...NO_SPLIT, page: null, player: null };
-    byId("home").href = linkTo({ ...start, leaderboard: null });
-    this.#showBoards(boards.length > 1 || !board ? boards : [], start);
-
     const periods = board ? periodChoices(board, period) : [];
     fillSelect(byId("period"), periods, period);
     byId("period").parentNode.hidden = periods.length < 2;
     const changed = this.watch.set(board?.split_by.length ? Rankcast.paths.splits(leaderboard) : undefined);
     this.#showSplits(changed ? {} : this.#values);
-  }
-
-  /** The links stay where they are, so that the keyboard's focus does too. */
-  #showBoards(boards, start) {
-    const list = byId("boards");
-    if (list.children.length !== boards.length) list.replaceChildren(...boards.map(() => h("a", { dir: "auto" })));
-    boards.forEach((each, index) => {
-      const link = list.children[index];
-      link.textContent = each.title;
-      link.href = linkTo({ ...start, leaderboard: each.board });
-      link.setAttribute("aria-current", each.board === this.board?.board && "page");
-    });
   }
 
   #showSplits(values) {

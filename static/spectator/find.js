@@ -81,14 +81,15 @@ export class Find {
     const matches = (row) => plain(`${row.name}\n${row.player_id}`).includes(plain(text));
     const named = [];
     let more = true;
-    for (let read = 0; read < READS && more && named.length < SHOWN; read++) {
+    for (let read = 0; read < READS && more; read++) {
       const rows = await this.#read(
         Rankcast.paths.top(leaderboard, { limit: ROWS_PER_READ, offset: read * ROWS_PER_READ, ...split }),
       );
       named.push(...rows.filter(matches));
       more = rows.length === ROWS_PER_READ;
     }
-    const found = [await exact, ...named, ...this.rowsOnScreen().filter(matches)].filter((row) => row?.player_id);
+    const all = [await exact, ...named, ...this.rowsOnScreen().filter(matches)].filter((row) => row?.player_id);
+    const found = [...all.filter((row) => plain(row.name) === plain(text)), ...all];
     const rows = [...new Map(found.map((row) => [row.player_id, row])).values()].slice(0, SHOWN);
     const reach = `Names are searched in the top ${(READS * ROWS_PER_READ).toLocaleString()}. An exact id finds anyone.`;
     return {

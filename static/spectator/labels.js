@@ -1,7 +1,5 @@
 /** Countries, teams and time left, as a spectator reads them. */
-import { leaderboardName } from "../shared/choices.js";
-
-const { heading, splitName } = RankcastUI;
+const { heading, splitName, teamLeaderboard } = RankcastUI;
 
 const COUNTRIES = new Intl.DisplayNames(undefined, { type: "region" });
 const RELATIVE = new Intl.RelativeTimeFormat("en");
@@ -14,9 +12,9 @@ const teamNames = new Map();
 const namesAskedOf = new Set();
 
 /** A row has only its team's id; the name is on the team board. Resolves to whether there are new names. */
-export async function learnTeamNames(client, boards, { board, period }) {
-  const teams = board && boards.find(({ teams_of }) => teams_of === board.board);
-  const path = teams && Rankcast.paths.top(leaderboardName(teams, period), { limit: 1000 });
+export async function learnTeamNames(client, { board, period }) {
+  const teams = board?.team_boards && teamLeaderboard(board, period);
+  const path = teams && Rankcast.paths.top(teams, { limit: 1000 });
   if (!path || namesAskedOf.has(path)) return false;
   namesAskedOf.add(path);
   const rows = await client.get(path).catch(() => []);
@@ -44,6 +42,6 @@ export function detail({ country, team_id, group, player_id }) {
 export function timeLeft(endsAt) {
   const seconds = (Date.parse(endsAt) - Date.now()) / 1000;
   if (!(seconds > 0)) return "";
-  const [unit, size] = Object.entries(UNITS_S).find(([, each]) => seconds >= 2 * each) ?? ["minute", 60];
+  const [unit, size] = Object.entries(UNITS_S).find(([, length]) => seconds >= 2 * length) ?? ["minute", 60];
   return `Ends ${RELATIVE.format(Math.ceil(seconds / size - 0.5) || 1, unit)}`;
 }

@@ -2,26 +2,33 @@
 import { leaderboardName, resolve } from "../shared/choices.js";
 import { Watch, stateOf } from "../shared/watch.js";
 import * as address from "./address.js";
+import { Boards } from "./boards.js";
 import { Chooser } from "./chooser.js";
 import { Find } from "./find.js";
 import { Follow } from "./follow.js";
 import { learnTeamNames, splitLabel, timeLeft } from "./labels.js";
 import { Moves } from "./moves.js";
+import { Progress } from "./progress.js";
+import { restoreScroll } from "./scroll.js";
 import { Standings } from "./standings.js";
 
-const { byId, counted, partsOf, periodName, setText, showState } = RankcastUI;
+const { BoardWatch, byId, counted, isPictureAddress, isTournament, periodCaption, setText, showState } = RankcastUI;
 const BOARDS_RETRY_MS = 3000;
+const BOARD_INTERVAL_MS = 60000;
 const CLOCK_MS = 30000;
 
 const client = Rankcast.connect({ token: address.current().token });
+const boards = new Boards(client);
+const definition = new BoardWatch(client, BOARD_INTERVAL_MS, onBoard, onBoardError);
 const chooser = new Chooser(client);
 const standings = new Standings();
-const follow = new Follow(standings);
+const follow = new Follow(client, standings);
+const progress = new Progress();
 const moves = new Moves();
 const find = new Find(client, () => newest.top?.data ?? []);
 
-let boards = [];
 let place;
+let isBoardSettled = false; // Whether the server has said which board the address names, or that it names none.
 let paused = false;
 const newest = {}; // The last update of each view. A pause holds back the drawing, not the updates.
 
@@ -30,19 +37,33 @@ const DRAW = {
     standings.show(update);
     moves.show(update, standings.table.scores);
   },
-  player: (update) => follow.show(update),
-  about: showHeading,
+  player: (update) => follow.show(update, newest.about?.data),
+  chart: (update) => progress.show(update),
+  about(update) {
+    showHeading(update);
+    if (newest.player?.data === null) DRAW.player(newest.player); // Why they are absent depends on the period's end.
+  },
 };
+
+/** What in a summary hints that the board's entry has changed too. */
+function editionOf({ data }) {
+  return JSON.stringify([data.leaderboard, data.title]);
+}
+
+function scrollOnceDrawn() {
+  if (newest.top && (newest.player || !place.player) && (newest.chart || !place.charted)) restoreScroll();
+}
 
 function watch(name, onError) {
   return new Watch(
     client,
     (update) => {
-      const rolledOver = name === "about" && newest.about && newest.about.leaderboard !== update.leaderboard;
+      const mayHaveNewRules = name === "about" && newest.about && editionOf(newest.about) !== editionOf(update);
       newest[name] = update;
       if (!paused) DRAW[name](update);
-      if (rolledOver) loadBoards();
+      if (mayHaveNewRules) definition.refresh();
       showStatus();
+      scrollOnceDrawn();
     },
     onError,
   );
@@ -50,12 +71,13 @@ function watch(name, onError) {
 
 const watches = {
   top: watch("top", (error) => {
-    newest.top = { status: error.code === "unavailable" ? "updating" : "unavailable" };
+    newest.top = { status: error.code === "unavailable" ? "updating" : "unavailable", problem: error.message };
     standings.showProblem(error.message);
     showStatus();
   }),
   player: watch("player", (error) => follow.showMessage(error.message)),
-  about: watch("about", () => setText(byId("facts"), "")),
+  chart: watch("chart", () => byId("chart").replaceChildren()),
+  about: watch("about", clearHeading),
 };
 
 function showStatus() {
@@ -65,7 +87,7 @@ function showStatus() {
 function showHeading({ data: about }) {
   const { board, split } = place;
   const facts = [
-    periodName(partsOf(about.leaderboard)[1]),
+    periodCaption(about.leaderboard),
     ...Object.entries(split).map(([field, value]) => splitLabel(field, value)),
     counted(about.players, board?.teams_of ? "team" : "player") + (Object.keys(split).length ? " overall" : ""),
     about.status !== "final" && timeLeft(about.ends_at),
@@ -76,58 +98,108 @@ function showHeading({ data: about }) {
   byId("notice").hidden = about.status !== "frozen";
 }
 
+function clearHeading() {
+  setText(byId("facts"), "");
+  byId("notice").hidden = true;
+}
+
 function setPaused(value) {
   paused = value;
   byId("pause").setAttribute("aria-pressed", paused);
-  if (!paused) Object.entries(newest).forEach(([name, update]) => update?.path && DRAW[name](update));
   showStatus();
 }
 
+function drawNewest() {
+  if (!paused) Object.entries(newest).forEach(([name, update]) => update?.path && DRAW[name](update));
+  if (newest.top?.problem) standings.showProblem(newest.top.problem);
+  showStatus();
+}
+
+/** Shows what the address names, as far as its board is known, and has that board's entry read. */
 function followAddress() {
+  const { leaderboard } = address.current();
+  if (definition.leaderboard !== leaderboard) {
+    isBoardSettled = false;
+    definition.set(leaderboard);
+  }
+  showPlace();
+}
+
+function onBoard(entry) {
+  const isNews = boards.learn(entry);
+  isBoardSettled = true;
+  if ((place.board && !isNews) || paused) return;
+  if (isNews && newest.top?.problem) subscribe(false); // The board may have been made, or made public, so ask again.
+  showPlace();
+}
+
+function onBoardError(error) {
+  if (isBoardSettled || !(error.status < 500)) return;
+  isBoardSettled = true;
+  showPlace();
+}
+
+function showPlace() {
   const wanted = address.current();
-  const { board, period } = resolve(boards, wanted.leaderboard);
-  // A name that fits no listed board is still asked for: the server knows best why it cannot be shown.
+  const { board, period } = resolve(boards.known, wanted.leaderboard);
+  // A name that fits no board is still asked for: the server knows best why it cannot be shown.
   const leaderboard = board ? leaderboardName(board, period) : wanted.leaderboard;
-  place = find.place = { ...wanted, board, period, leaderboard };
+  const charted = wanted.view === "chart" && Boolean(board) && isTournament(board);
+  place = find.place = { ...wanted, board, period, leaderboard, charted };
   if (!leaderboard) {
     showState(byId("status"), "unavailable");
     return standings.showProblem("Every board here is private. Open the link that you were given, with its token.");
   }
+  subscribe(board || isBoardSettled);
+  setText(byId("title"), board?.title ?? "Leaderboard");
+  document.title = `${byId("title").textContent} · Rankcast`;
+  boards.show(board);
+  chooser.show(place);
+  standings.moveTo(place, !newest.top);
+  follow.moveTo(place, !newest.player);
+  progress.moveTo(place, !newest.chart);
+  if (!newest.about) clearHeading();
+  if (!newest.top) moves.clear();
+  drawNewest();
+  scrollOnceDrawn();
+  learnTeamNames(client, place).then((learnt) => learnt && showPlace());
+}
+
+/** Moves each subscription to the present place. Until the board's rules are known, rows could not be drawn right. */
+function subscribe(isReady) {
   const paths = {
     top: Standings.path(place),
     player: Follow.path(place),
-    about: Rankcast.paths.leaderboard(leaderboard),
+    chart: Progress.path(place),
+    about: Rankcast.paths.leaderboard(place.leaderboard),
   };
-  for (const [name, path] of Object.entries(paths)) if (watches[name].set(path)) newest[name] = undefined;
-  setText(byId("title"), board?.title ?? "Leaderboard");
-  document.title = `${byId("title").textContent} · Rankcast`;
-  chooser.show(boards, place);
-  standings.moveTo(place, !newest.top);
-  follow.moveTo(place, !newest.player);
-  setPaused(paused);
-  learnTeamNames(client, boards, place).then((learnt) => learnt && followAddress());
+  for (const [name, path] of Object.entries(paths)) {
+    if (watches[name].set(isReady ? path : undefined)) newest[name] = undefined;
+  }
 }
 
-async function loadBoards() {
+async function start() {
   try {
-    boards = await client.get("/v1/boards");
+    await boards.readFirstPage();
   } catch (error) {
-    if (boards.length) return;
-    const refused = error.status < 500;
-    showState(byId("status"), refused ? "unavailable" : "reconnecting");
+    showState(byId("status"), "reconnecting");
     standings.showProblem(error.message);
-    if (!refused) setTimeout(loadBoards, BOARDS_RETRY_MS * (0.5 + Math.random()));
+    setTimeout(start, BOARDS_RETRY_MS * (0.5 + Math.random()));
     return;
   }
+  address.listen(() => {
+    setPaused(false);
+    find.close();
+    followAddress();
+  });
   followAddress();
 }
 
-byId("pause").onclick = () => setPaused(!paused);
-address.listen(() => {
-  paused = false;
-  find.close();
-  followAddress();
-});
+byId("pause").onclick = () => {
+  setPaused(!paused);
+  if (place && !paused) showPlace();
+};
 client.onState(showStatus);
 setInterval(() => newest.about && !paused && showHeading(newest.about), CLOCK_MS);
-loadBoards();
+if (isPictureAddress(address.current().logo ?? "")) RankcastUI.showLogo(byId("sponsor"), address.current().logo);
+start();

@@ -8,13 +8,15 @@ const PER_UPDATE = 2; // A busy board changes dozens of rows at once; the list s
 export class Moves {
   #rows = new Map();
 
+  clear() {
+    this.#rows.clear();
+    byId("move-list").replaceChildren();
+  }
+
   show({ data, path, leaderboard }, scores) {
     const list = byId("move-list");
-    if (this.subject !== path + leaderboard) {
-      this.subject = path + leaderboard;
-      this.#rows.clear();
-      list.replaceChildren();
-    }
+    if (this.subject !== path + leaderboard) this.clear();
+    this.subject = path + leaderboard;
     const before = this.#rows;
     this.#rows = new Map(data.map((row) => [row.player_id, row]));
     if (list.matches(":hover, :focus-within")) return; // Hold still for someone who is picking a name.

@@ -3,8 +3,9 @@ import { leaderboardName } from "../shared/choices.js";
 import { NO_SPLIT, PAGE_SIZE, go, linkTo } from "./address.js";
 import { detail } from "./labels.js";
 
-const { Table, byId, h, periodName } = RankcastUI;
-const STATS = 2;
+const { Table, byId, h, isTournament, periodName, statNames, tableRules } = RankcastUI;
+const STATS = 4;
+const MATCHES = 12;
 const SUGGESTED_PERIODS = 12;
 
 export class Standings {
@@ -16,16 +17,31 @@ export class Standings {
   }
 
   /** One row more than a page is asked for, to know whether there is a next page. */
-  static path({ leaderboard, page, split }) {
-    return Rankcast.paths.top(leaderboard, { limit: PAGE_SIZE + 1, offset: (page - 1) * PAGE_SIZE, ...split });
+  static path({ leaderboard, board, page, split }) {
+    const matches = board && isTournament(board) ? MATCHES : undefined;
+    return Rankcast.paths.top(leaderboard, { limit: PAGE_SIZE + 1, offset: (page - 1) * PAGE_SIZE, matches, ...split });
   }
 
+  /** While a page turns, the last one stays, dimmed. Another leaderboard's rows go at once, however long the wait. */
   moveTo(place, isNewView) {
-    const sameBoard = place.board?.board === this.place?.board?.board;
+    const { board = {}, leaderboard, split, charted } = place;
+    const subject = JSON.stringify([leaderboard, split, tableRules(board)]);
     this.place = place;
-    if (!sameBoard) this.table.reset(place.board, { stats: STATS });
+    if (subject !== this.subject) {
+      const stats = statNames(board).filter((name) => name !== "played");
+      this.table.reset(board, { columns: ["matches", ...stats.slice(0, STATS)], arrows: "match" });
+      this.#showMessage([h("p", null, "Waiting for the table…")]);
+      byId("pages").hidden = true;
+    }
+    this.subject = subject;
     this.table.highlight(place.player);
     byId("standings").setAttribute("aria-busy", isNewView);
+    byId("standings").classList.toggle("charted", charted);
+    byId("views").hidden = !isTournament(board);
+    for (const link of byId("views").children) {
+      link.href = linkTo({ view: link.dataset.view });
+      link.setAttribute("aria-current", Boolean(link.dataset.view) === charted && "page");
+    }
   }
 
   show({ data, path, leaderboard }) {
@@ -48,8 +64,9 @@ export class Standings {
 
   /** Scrolls to a player, as soon as they are in the table. */
   locate(player) {
-    const row = byId("standings").ariaBusy === "true" ? undefined : this.table.rows.get(player);
-    this.wanted = byId("standings").ariaBusy === "true" ? player : undefined;
+    const isWaiting = byId("standings").getAttribute("aria-busy") === "true";
+    const row = isWaiting ? undefined : this.table.rows.get(player);
+    this.wanted = isWaiting ? player : undefined;
     row?.element.scrollIntoView({ block: "center" });
     row?.name.focus({ preventScroll: true });
   }

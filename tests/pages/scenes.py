@@ -7,6 +7,7 @@ import jwt
 from playwright.sync_api import expect
 
 import static
+from gateway.access import signing_key
 from tests.harness import eventually
 from tests.http.calls import rank
 
@@ -18,6 +19,10 @@ AWKWARD_NAMES = [
     '=HYPERLINK("x","y")',
     "&lt;b&gt; &amp; {{7*7}}",
 ]
+
+LONG_NAMES = ["Natus Vincere Junior", "Michael Schumacher", "Borussia Mönchengladbach", "Bo", "Wolfgang von Trips"]
+LONG_STATS = ["wins", "eliminations", "damage_dealt", "goal_difference", "headshots", "revives"]
+SCREENS = [(390, 844), (965, 700), (1280, 720), (1920, 1080)]
 
 
 def report(stack, board, points, **match):
@@ -31,14 +36,16 @@ def report_awkward_names(stack, board, **match):
 
 
 def viewer_token(stack, board, seconds=3600, **claims):
-    return jwt.encode({"exp": int(time.time() + seconds), "boards": [board]} | claims, stack.token_secret, "HS256")
+    claims |= {"exp": int(time.time() + seconds), "boards": [board]}
+    return jwt.encode(claims, signing_key(stack.token_secret), "HS256")
 
 
 def lines(page, table="#table"):
     """What a viewer can see of each row, as "rank name score"."""
-    return page.locator(f"{table} .row").evaluate_all(
-        """(rows) => rows.filter((row) => row.checkVisibility()).map((row) =>
-             [".place", ".name", ".score"].map((part) => row.querySelector(part).textContent).join(" "))"""
+    return page.evaluate(
+        """(selector) => [...document.querySelectorAll(selector)].filter((row) => row.checkVisibility()).map((row) =>
+             [".place", ".name", ".score"].map((part) => row.querySelector(part).textContent).join(" "))""",
+        f"{table} .row",
     )
 
 
@@ -65,3 +72,61 @@ def record_glides(page):
           };
         }"""
     )
+
+
+# A Range measures the letters themselves, whatever box clips them.
+_CUT_TEXT = """(selector) => [...document.querySelectorAll(selector)].filter((part) => {
+  const letters = document.createRange();
+  letters.selectNodeContents(part);
+  const text = letters.getBoundingClientRect();
+  const clips = [];
+  for (let box = part; box !== document.body; box = box.parentElement) {
+    if (box === part || getComputedStyle(box).overflowX !== "visible") clips.push(box.getBoundingClientRect());
+  }
+  const hides = (clip) => text.left < clip.left - 1 || text.right > clip.right + 1 || text.bottom > clip.bottom + 3;
+  return !text.width || text.left < 0 || text.right > innerWidth || clips.some(hides);
+}).map((part) => part.textContent)"""
+
+_CROWDED = """(table) => [...document.querySelectorAll(`${table} :is(.head, .row)`)].flatMap((line) => {
+  const parts = [...line.querySelectorAll(".place, .name, .stat span, .score, .head > div > span")];
+  const shown = parts.filter((part) => part.getClientRects().length);
+  const box = (part) => part.getBoundingClientRect();
+  const touching = shown.filter((part, index) => index && box(part).left < box(shown[index - 1]).right + 1);
+  return touching.map((part) => part.textContent);
+})"""
+
+
+def expect_whole(page, selector):
+    """Waits until every letter of these elements, of which there must be some, is inside its box and on screen."""
+    eventually(lambda: _assert_whole(page, selector) or True)
+
+
+def expect_readable(page, table="#table"):
+    """Waits until every name and score is whole, and no heading or cell runs into the next."""
+
+    def readable():
+        _assert_whole(page, f"{table} .name")
+        _assert_whole(page, f"{table} .score")
+        crowded = page.evaluate(_CROWDED, table)
+        assert crowded == [], f"{crowded} run into what stands before them"
+
+    eventually(readable)
+
+
+def _assert_whole(page, selector):
+    assert page.evaluate("(selector) => document.querySelectorAll(selector).length", selector), f"no {selector}"
+    cut = page.evaluate(_CUT_TEXT, selector)
+    assert cut == [], f"{cut} cannot be read whole"
+
+
+def headings(page, table="#table"):
+    return page.locator(f"{table} .head > div:visible").all_text_contents()
+
+
+def report_long_names(stack, board, **match):
+    """For a board with the six tie-breakers of LONG_STATS. They rank in the order of LONG_NAMES."""
+    results = {}
+    for place, name in enumerate(LONG_NAMES):
+        stats = dict(zip(LONG_STATS, [14 - place, 231, 48_250, 9, 112, 3], strict=True))
+        results[f"p{place}"] = {"points": 18_400 - 90 * place, "name": name, "country": "DE", "tie_breakers": stats}
+    report(stack, board, results, **match)

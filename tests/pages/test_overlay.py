@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from tests.harness import eventually
 from tests.pages.scenes import (
     AWKWARD_NAMES,
     STATIC,
@@ -31,9 +32,16 @@ decimals = 3
 
 [boards.late]
 delay = 600
+
+[boards.league]
+windows = ["named"]
+split_by = ["team_id"]
+
+[boards.teams]
+teams_of = "league"
 """
 
-LONG_NAMES = ["W" * 200, "محمد بن عبد الرحمن بن خالد الهاشمي القرشي الطويل جدا", "長い名前の選手" * 8, "שרה כהן 7"]
+ENDLESS_NAMES = ["W" * 200, "محمد بن عبد الرحمن بن خالد الهاشمي القرشي الطويل جدا", "長い名前の選手" * 8, "שרה כהן 7"]
 
 
 @pytest.fixture(scope="module")
@@ -129,11 +137,12 @@ def test_a_lap_time_counts_down_to_its_new_value_and_that_is_a_gain(stack, visit
 def test_any_name_stays_text_and_everything_fits_from_800x600_to_4k(stack, visit, layout):
     report_awkward_names(stack, "race", season="names", match_id="awkward")
     results = {
-        f"n{n}": {"points": 900_000_000 - n, "name": LONG_NAMES[n % 4]} for n in range(4 if "table" in layout else 30)
+        f"n{n}": {"points": 900_000_000 - n, "name": ENDLESS_NAMES[n % 4]}
+        for n in range(4 if "table" in layout else 30)
     }
     report(stack, "race", results, season="names", match_id=f"long-{len(results)}")
     page = visit(f"{stack.url}/overlay?leaderboard=race:names&motion=off&{layout}")
-    expect(page.locator(".name").first).to_have_text(LONG_NAMES[0])
+    expect(page.locator(".name").first).to_have_text(ENDLESS_NAMES[0])
     for width, height in [(800, 600), (3840, 2160)]:
         page.set_viewport_size({"width": width, "height": height})
         page.wait_for_function("""() => {
@@ -198,3 +207,69 @@ def test_what_a_live_token_saw_is_not_remembered_for_the_audience(stack, relay, 
     assert lines(page) == []
     relay.down = False
     expect(page.locator("#empty")).to_have_text("Waiting for the first results")
+
+
+def test_an_expired_live_token_keeps_its_last_table_as_updating_and_never_shows_the_delayed_one(stack, relay, visit):
+    report(stack, "late", {"a": 2}, season="2021-03")
+    page = visit()
+    frames = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    page.goto(f"{relay.url}/overlay?leaderboard=late:2021-03&token={viewer_token(stack, 'late', 8, live=True)}")
+    expect_lines(page, ["1 a 2"])
+    expect_status(page, "Updating")
+
+    frames.clear()
+    relay.go_down()
+    relay.down = False
+    eventually(lambda: lines(page) and any("unauthorized" in frame for frame in frames))
+    assert not any('"update"' in frame for frame in frames)
+    assert (lines(page), page.locator("#status").text_content()) == (["1 a 2"], "Updating")
+    page.reload()
+    expect_lines(page, ["1 a 2"])
+    expect_status(page, "Updating")
+
+
+@pytest.mark.parametrize("blocks_websockets", [False, True])
+def test_an_expired_token_that_a_public_board_never_needed_does_no_harm(field, stack, relay, visit, blocks_websockets):
+    relay.blocks_websockets = blocks_websockets
+    page = visit(f"{relay.url}/overlay?leaderboard=race&limit=2&token={viewer_token(stack, 'race', -60, live=True)}")
+    expect_lines(page, ranks(1, 2))
+    expect_status(page, "Live")
+
+
+@pytest.mark.parametrize(
+    ("font", "first"),
+    [("Source Sans 3", '"Source Sans 3"'), ("'Exo 2', serif", '"Exo 2", serif'), ('a";}b', '"a\\";}b"')],
+)
+def test_a_font_of_any_name_is_used_and_falls_back_on_the_themes(field, visit, font, first):
+    page = visit(f"{field}?font={quote(font)}")
+    family = page.locator(".name").first.evaluate("(name) => getComputedStyle(name).fontFamily")
+    assert family.startswith(f"{first}, Inter")
+
+
+@pytest.mark.parametrize(
+    "brand", ["background=ffffff", "background=navy&theme=light", "text=000000", "background=oklch(0.95 0.05 90)"]
+)
+def test_one_colour_of_a_brand_is_enough_for_text_that_can_be_read(field, visit, brand):
+    page = visit(f"{field}?limit=3&motion=off&{brand}")
+    expect_lines(page, ranks(1, 2, 3))
+    shades = page.evaluate(
+        """() => [["#panel", "backgroundColor"], [".name", "color"]].map(([selector, property]) => {
+          const canvas = document.createElement("canvas").getContext("2d");
+          canvas.fillStyle = getComputedStyle(document.querySelector(selector))[property];
+          canvas.fillRect(0, 0, 1, 1);
+          return canvas.getImageData(0, 0, 1, 1).data[1];
+        })"""
+    )
+    assert abs(shades[0] - shades[1]) > 200
+
+
+def test_the_subtitle_names_a_team_and_a_season_but_not_the_unnamed_one(stack, visit):
+    player = {"a": {"points": 1, "team_id": "t_17", "team_name": "Red Kites"}}
+    report(stack, "league", player)
+    report(stack, "league", player, season="spring-split")
+    page = visit(f"{stack.url}/overlay?leaderboard=league")
+    expect_lines(page, ["1 a 1"])
+    expect(page.locator("#subtitle")).to_be_hidden()
+    page.goto(f"{stack.url}/overlay?leaderboard=league:spring-split&team_id=t_17")
+    expect(page.locator("#subtitle")).to_have_text("Spring split · Red Kites")

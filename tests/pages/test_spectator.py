@@ -251,3 +251,84 @@ def test_axe_finds_nothing_serious(league, visit, serious_faults, screen):
     page.get_by_label("Find a player").fill("perez")
     expect(page.locator("#matches a")).to_have_count(1)
     assert serious_faults(page) == []
+
+
+def test_an_exact_name_comes_before_longer_ones_however_low_it_ranks(stack, visit):
+    results = {f"m{n}": {"points": 5000 - n, "name": f"Maxwell {n}"} for n in range(1, 3010)}
+    report(stack, "race", results | {"low": {"points": 1, "name": "Max"}}, season="max")
+    page = visit(f"{stack.url}/?leaderboard=race:max")
+    page.get_by_label("Find a player").fill("Max")
+    expect(page.locator("#matches a").first).to_have_text("Max#3010")
+    page.keyboard.press("Enter")
+    expect(page.locator("#follow-name")).to_have_text("Max")
+
+
+def test_a_private_boards_link_keeps_its_token_and_says_so_and_a_public_ones_drops_it(stack, visit):
+    token = viewer_token(stack, "secret")
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    page.goto(f"{stack.url}/?leaderboard=secret&player=a&token={token}")
+    page.get_by_role("button", name="Copy private link").click()
+    expect(page.locator("#follow-note")).to_contain_text("with your token")
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
+    page.goto(f"{stack.url}/?leaderboard=race&player=a&token={token}")
+    expect(page.locator("#title")).to_have_text("The race")
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.locator("#follow-note")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == f"{stack.url}/?leaderboard=race&player=a"
+
+
+def test_an_expired_token_leaves_the_public_boards_open(league, stack, visit):
+    page = visit(f"{league}&token={viewer_token(stack, 'secret', seconds=-60)}")
+    expect_first(page, "1 Player 1 4,999")
+    expect_status(page, "Live")
+
+
+def test_a_reload_and_the_back_button_keep_the_scroll_position(league, visit):
+    page = visit(league)
+    expect(page.locator("#table .row")).to_have_count(100)
+    page.evaluate("scrollTo(0, 2345)")
+    page.reload()
+    page.wait_for_function("() => scrollY === 2345")
+    page.get_by_role("button", name="Next").scroll_into_view_if_needed()
+    at_the_end = page.evaluate("scrollY")
+    page.get_by_role("button", name="Next").click()
+    expect_first(page, "101 Player 101 4,899")
+    assert page.evaluate("scrollY") == 0
+    page.go_back()
+    page.wait_for_function("(wanted) => scrollY === wanted", arg=at_the_end)
+
+
+def test_the_card_of_an_absent_player_says_why_and_promises_no_score(league, stack, visit):
+    page = visit(f"{league}&country=FR&player=p1")
+    expect(page.locator("#follow-gap")).to_have_text("Not in the ranking of France. See their place in Germany")
+    page.get_by_role("link", name="See their place").click()
+    expect(page.locator("#follow-place")).to_contain_text("1 of 734")
+
+    report(stack, "race", {"a": 1}, season="over")
+    page.goto(f"{stack.url}/?leaderboard=race:over&player=b")
+    expect(page.locator("#follow-gap")).to_have_text("Not on this leaderboard yet.")
+    stack.admin.post("/v1/leaderboards/race:over/close").raise_for_status()
+    expect(page.locator("#follow-gap")).to_have_text("No result in this period, which is over.")
+
+
+def test_changing_board_or_period_during_an_outage_leaves_nothing_of_the_last_one(league, relay, visit):
+    page = visit(f"{relay.url}/?leaderboard=league")
+    expect(page.locator("#facts")).to_contain_text("1,100 players")
+    expect_first(page, "1 Player 1 4,999")
+    relay.go_down()
+    expect_status(page, "Reconnecting")
+    page.get_by_label("Period").select_option(label="All time")
+    assert (lines(page), page.locator("#facts").text_content()) == ([], "")
+    page.get_by_role("link", name="The teams").click()
+    expect(page.locator("#title")).to_have_text("The teams")
+    assert (lines(page), page.locator("#facts").text_content()) == ([], "")
+    expect(page.locator("#pages")).to_be_hidden()
+    relay.down = False
+    expect(page.locator("#table .name")).to_have_text(["Blues", "Reds"])
+
+
+def test_a_double_click_on_next_turns_the_page_and_follows_nobody(league, visit):
+    page = visit(league)
+    page.get_by_role("button", name="Next").dblclick(delay=60)
+    expect_first(page, "101 Player 101 4,899")
+    assert page.url == f"{league}&page=2"
