@@ -10,6 +10,15 @@ from selenium.webdriver.common.by import By
 from tests.harness import eventually
 
 
+class FirefoxLocator:
+    def __init__(self, page, selector):
+        self._page, self._selector = page, selector
+
+    def evaluate_all(self, function):
+        on_all = f"(selector) => ({function})([...document.querySelectorAll(selector)])"
+        return self._page.evaluate(on_all, self._selector)
+
+
 class FirefoxPage:
     def __init__(self, driver):
         self._driver = driver
@@ -25,6 +34,9 @@ class FirefoxPage:
 
     def evaluate(self, function, argument=None):
         return self._driver.execute_script(f"return ({function})(arguments[0])", argument)
+
+    def locator(self, selector):
+        return FirefoxLocator(self, selector)
 
     def set_viewport_size(self, size):
         self._driver.browsing_context.set_viewport(context=self._driver.current_window_handle, viewport=size)

@@ -42,10 +42,9 @@ def viewer_token(stack, board, seconds=3600, **claims):
 
 def lines(page, table="#table"):
     """What a viewer can see of each row, as "rank name score"."""
-    return page.evaluate(
-        """(selector) => [...document.querySelectorAll(selector)].filter((row) => row.checkVisibility()).map((row) =>
-             [".place", ".name", ".score"].map((part) => row.querySelector(part).textContent).join(" "))""",
-        f"{table} .row",
+    return page.locator(f"{table} .row").evaluate_all(
+        """(rows) => rows.filter((row) => row.checkVisibility()).map((row) =>
+             [".place", ".name", ".score"].map((part) => row.querySelector(part).textContent).join(" "))"""
     )
 
 

@@ -58,8 +58,7 @@ def page(request, program):
 
 def expect_texts(page, selector, wanted):
     def shown():
-        texts = "(selector) => [...document.querySelectorAll(selector)].map((part) => part.textContent)"
-        assert page.evaluate(texts, selector) == wanted
+        assert page.locator(selector).evaluate_all("(parts) => parts.map((part) => part.textContent)") == wanted
 
     eventually(shown)
 
