@@ -31,7 +31,7 @@ def redis_program(folder: Path | None = None) -> Path:
 
 
 def _snapshot_heads(folder: Path) -> Iterator[re.Match[bytes]]:
-    """An append-only file begins with a snapshot too."""
+    """An append-only file may begin with a snapshot too. The rest of it is commands, which any of them reads."""
     for snapshot in (*folder.glob("dump.rdb"), *folder.glob("appendonlydir/*.base.rdb")):
         with snapshot.open("rb") as file:
             head = SNAPSHOT_HEAD.match(file.read(HEAD_BYTES))

@@ -1,7 +1,7 @@
 """An embedded Redis: for the rankings, or for the score log."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +14,15 @@ from rankcast.runtime.process import STORE_GRACE_S, Child
 from rankcast.runtime.redis_programs import redis_program
 
 SOCKET = "redis.sock"
+ONLY_ON_SOCKET = ("--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600")
 
 
 class Tuning(NamedTuple):
-    settings: str
+    """How a Redis is set up for its job."""
+
+    settings: str  # the first contents of redis.conf
     env: Mapping[str, str] = {}
+    flags: Sequence[str] = ()  # settings that hold whatever that file says
 
 
 RANKINGS = Tuning(
@@ -48,7 +52,9 @@ save ""
 maxmemory 1gb
 maxmemory-policy noeviction
 loglevel warning
-"""
+""",
+    # A snapshot copies trimmed entries of a stream, so it would bring an erased player back into the file.
+    flags=("--aof-use-rdb-preamble", "no"),
 )
 
 
@@ -62,7 +68,7 @@ def redis_server(name: str, folder: Path, tuning: Tuning, socket: Path, env: Map
         write_private(folder / "redis.conf", tuning.settings)
     return Child(
         name,
-        [redis_program(folder), "redis.conf", "--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600"],
+        [redis_program(folder), "redis.conf", *ONLY_ON_SOCKET, *tuning.flags],
         env={**tuning.env, **env},
         cwd=folder,
         log=folder.with_suffix(".log"),

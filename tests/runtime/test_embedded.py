@@ -14,6 +14,7 @@ from rankcast.runtime.embedded import POSTGRES, REDIS, STREAM, stores
 from rankcast.runtime.local import data_folder, local_environment, make_keys, prepare_folder
 from rankcast.runtime.process import StartError
 from rankcast.runtime.programs import cache_folder, install
+from tests.harness import eventually
 from tests.harness.servers import query
 
 
@@ -72,7 +73,8 @@ def test_the_servers_lose_nothing_that_they_acknowledged_and_stop_with_the_conte
     before = set(psutil.Process().children())
     with stores(folder) as env, redis.from_url(env[REDIS]) as rankings, redis.from_url(env[STREAM]) as stream:
         assert rankings.config_get("maxmemory-policy") == {"maxmemory-policy": "noeviction"}
-        assert stream.config_get("appendonly", "appendfsync", "maxmemory-policy") == {
+        assert stream.config_get("appendonly", "appendfsync", "maxmemory-policy", "aof-use-rdb-preamble") == {
+            "aof-use-rdb-preamble": "no",
             "appendonly": "yes",
             "appendfsync": "always",
             "maxmemory-policy": "noeviction",
@@ -171,4 +173,7 @@ def test_the_folder_opens_whichever_redis_comes_to_be_on_the_path(tmp_path, monk
     for package, expected in ((writer, 1), (later, 2)):
         monkeypatch.setenv("PATH", f"{install(package) / 'bin'}{os.pathsep}{os.defpath}")
         with stores(tmp_path) as env, redis.from_url(env[REDIS]) as rankings, redis.from_url(env[STREAM]) as stream:
-            assert [rankings.incr("starts"), stream.incr("starts")] == [expected, expected]
+            stream.xadd("log", {"m": "kept"})
+            assert [rankings.incr("starts"), stream.xlen("log")] == [expected, expected]
+            stream.bgrewriteaof()
+            eventually(lambda: not stream.info("persistence")["aof_rewrite_in_progress"])
