@@ -15,7 +15,7 @@
     const stats = (board.stats || []).map(ui.statName);
     const scored = Object.keys(board.points || {}).filter((name) => name !== "placement");
     const played = ui.isTournament(board) ? ["played"] : [];
-    return Array.from(new Set([...ui.tieBreakers(board), ...stats, ...scored, ...played]));
+    return Array.from(new Set([...ui.tieBreakers(board), ...scored, ...stats, ...played]));
   };
 
   ui.hasColumn = (board, name) => (name === "matches" ? ui.isTournament(board) : ui.statNames(board).includes(name));

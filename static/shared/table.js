@@ -130,12 +130,12 @@
       this.element.classList.toggle("with-matches", showsMatches);
     }
 
-    /** The columns' indexes, in the order in which they get room: the last match, the stats, then earlier matches. */
+    /** The columns' indexes, in the order in which they get room: the last match, a stat, then the rest. */
     columnsByWorth() {
       const indexes = Array.from(this.columns.keys());
       const matches = indexes.filter((index) => this.columns[index].kind === "match").reverse();
       const stats = indexes.filter((index) => this.columns[index].kind === "stat");
-      return [...matches.slice(0, 1), ...stats, ...matches.slice(1)];
+      return [...matches.slice(0, 1), ...stats.slice(0, 1), ...matches.slice(1), ...stats.slice(1)];
     }
 
     /** Where each row belongs, and where a glide in progress has it. */

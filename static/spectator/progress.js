@@ -3,7 +3,7 @@ import { PAGE_SIZE, linkTo } from "./address.js";
 import { plot } from "./plot.js";
 
 const { byId, h, hueOf, matchHeadings, matchIds } = RankcastUI;
-const ENTRANTS = 20;
+const LEADERS = 3; // Their lines stand out until one is chosen.
 export const CHARTED = { matches: 30, ranks: true };
 
 export class Progress {
@@ -18,7 +18,7 @@ export class Progress {
   }
 
   static path({ leaderboard, page, split, charted }) {
-    const rows = { limit: ENTRANTS, offset: (page - 1) * PAGE_SIZE };
+    const rows = { limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE };
     return charted ? Rankcast.paths.top(leaderboard, { ...rows, ...CHARTED, ...split }) : undefined;
   }
 
@@ -58,8 +58,9 @@ export class Progress {
   #highlight() {
     const parts = [...byId("chart").querySelectorAll("[data-player]")];
     const chosen = this.#pointedAt ?? this.followed;
-    const isCharted = parts.some((part) => part.dataset.player === chosen);
-    for (const part of parts) part.classList.toggle("faint", isCharted && part.dataset.player !== chosen);
+    const names = [...byId("chart").querySelectorAll("li")].map((name) => name.dataset.player);
+    const strong = names.includes(chosen) ? [chosen] : names.slice(0, LEADERS);
+    for (const part of parts) part.classList.toggle("faint", !strong.includes(part.dataset.player));
   }
 }
 
