@@ -2,45 +2,25 @@
 
 import json
 import ssl
-from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
 from websockets.sync.client import connect
 
-from rankcast.runtime.process import Child
-from tests.harness import Process, Stack, eventually, free_port
+from tests.harness import Stack, eventually
 from tests.harness.certificates import make_certificates
-from tests.harness.ports import is_listening
+from tests.harness.nginx import start_nginx
 
-EXAMPLE = Path(__file__).parent.parent.parent / "deploy" / "nginx.conf"
 CONFIG = '[boards.cup]\nwindows = ["named"]\nprivate = true\n'
 
 
 @pytest.fixture(scope="module")
 def site(program, tmp_path_factory):
-    nginx, folder, port = program("nginx"), tmp_path_factory.mktemp("nginx"), free_port()
+    nginx, folder = program("nginx"), tmp_path_factory.mktemp("nginx")
     files = make_certificates(folder)
     with Stack(CONFIG) as stack:
-        text = EXAMPLE.read_text()
-        for example, actual in {
-            "127.0.0.1:8000": f"127.0.0.1:{stack.ports[0]}",
-            "listen 443": f"listen 127.0.0.1:{port}",
-            "/etc/ssl/rankcast/fullchain.pem": files.cert,
-            "/etc/ssl/rankcast/privkey.pem": files.key,
-            "/var/log/nginx": folder,
-        }.items():
-            assert example in text
-            text = text.replace(example, str(actual))
-        spools = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        (folder / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}\n"
-            f"http {{ access_log off; {spools}\n{text}}}"
-        )
-        command = [nginx, "-e", "stderr", "-c", folder / "nginx.conf"]
-        server = Process(Child("nginx", command, log=folder / "nginx.log", ready=lambda pid: is_listening(port)))
-        stack.processes["nginx"] = server.start()
+        port = start_nginx(nginx, stack, folder, files)
         trust = ssl.create_default_context(cafile=files.ca)
         token = stack.cli("token", "--board", "cup").stdout.strip()
         with httpx.Client(base_url=f"https://127.0.0.1:{port}", verify=trust, trust_env=False) as http:
