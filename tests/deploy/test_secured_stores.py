@@ -7,6 +7,8 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from boards.errors import ConfigError
+from storage.ledger import postgres as ledger
 from tests.harness import Stack, eventually, free_port
 from tests.harness.certificates import make_certificates
 from tests.harness.kafka import Broker
@@ -115,3 +117,13 @@ def test_a_certificate_from_another_authority_is_refused(stack, tmp_path):
     for worker in workers:
         eventually(lambda worker=worker: "certificate" in worker.output.lower())
         worker.kill()
+
+
+async def test_a_url_that_requires_channel_binding_gets_a_verified_certificate_in_its_place(stack, monkeypatch):
+    base, authority = stack.env["RANKCAST_POSTGRES_URL"].partition("?")[0], stack.env["RANKCAST_KAFKA_CA"]
+    url = f"{base}?sslmode=require&channel_binding=require"
+    with pytest.raises(ConfigError, match="sslrootcert=FILE"):
+        await ledger.Postgres(url, 10).check()
+    await ledger.Postgres(f"{url}&sslrootcert={authority}", 10).check()
+    monkeypatch.setenv("SSL_CERT_FILE", authority)  # as if a public authority had signed it
+    await ledger.Postgres(url, 10).check()

@@ -38,12 +38,12 @@ def on_socket(folder, tuning):
     return RedisProcess(child, f"unix://{folder / SOCKET}")
 
 
-def on_port(folder, settings, *flags):
+def on_port(folder, settings, *flags, program=None):
     port = free_port()
     url = f"redis://{HOST}:{port}"
     folder.mkdir()
     (folder / "redis.conf").write_text(f"bind {HOST}\nport {port}\n{settings}\n")
-    command = [redis_program(), folder / "redis.conf", *flags]
+    command = [program or redis_program(), folder / "redis.conf", *flags]
     child = Child(folder.name, command, cwd=folder, log=folder.with_suffix(".log"), ready=lambda pid: answers(url))
     return RedisProcess(child, url, port)
 
