@@ -1,188 +1,212 @@
 """The score log as a private Kafka topic."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
-import msgspec
-from aiokafka import ConsumerRebalanceListener, TopicPartition
+from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
+from aiokafka.structs import RecordMetadata
 
 from boards.errors import Unavailable
-from pubsub.kafka_catalog import KafkaCatalogReader
-from pubsub.kafka_cluster import INTAKE_GROUP, KEEP_FOR_EVER, KafkaCluster, reachable, running, started, stop
-from pubsub.log import ORIGIN_SHIFT, CatalogReader, Delivery, Gap, LogInfo, LogReader, Positions
+from pubsub.gaps import Bounds, CheckedReader, SealedLog
+from pubsub.kafka_browser import OFFSETS_TIMEOUT_S, TopicBrowser, TopicFollower
+from pubsub.kafka_clients import LazyClient, reachable, running
+from pubsub.kafka_cluster import INTAKE_GROUP, KafkaCluster
+from pubsub.kafka_description import DEFAULT_PARTITIONS, REFRESH_S, Describer, Description, Renumbering
+from pubsub.kafka_fetcher import KafkaFetcher, seal_of
+from pubsub.kafka_topics import Topics
+from pubsub.log import CatalogReader, LogInfo, LogReader, Positions, Seals
 
-DEFAULT_PARTITIONS = 12  # shared evenly by 1, 2, 3, 4, 6 or 12 workers or shards
+__all__ = ["DEFAULT_PARTITIONS", "KafkaLog"]
+
+# Where producers stamp the records, one may be stamped this long before another that was appended earlier.
+PRODUCER_CLOCK_ERROR_MS = 15_000
 
 
-class KafkaLog:
+class KafkaLog(SealedLog):
+    """A ScoreLog in Kafka. `partitions` counts only if it has to create the log."""
+
     keep_s = 7 * 86_400.0
 
     def __init__(self, cluster: KafkaCluster, partitions: int | None) -> None:
         self._cluster = cluster
-        self._partitions = partitions or DEFAULT_PARTITIONS
-        self._topic = f"{cluster.prefix}.log"
-        self._info: LogInfo | None = None
-        self._clients: dict[str, Any] = {}
-        self._opening, self._connecting = asyncio.Lock(), asyncio.Lock()
+        self._describer = Describer(cluster, partitions, lambda record: self._send(cluster.info_topic, [(0, record)]))
+        self._browser = TopicBrowser(cluster, cluster.log_topic)
+        self._public_browser = TopicBrowser(cluster, cluster.public_topic)
+        self._producer = LazyClient(lambda: cluster.start(cluster.producer()))
+        self._admin = LazyClient(lambda: cluster.start(cluster.admin()))
+
+    async def check(self) -> None:
+        self._describer.doubt()
+        await self._describer.current()
 
     async def info(self) -> LogInfo:
-        if self._info is None:
-            async with self._opening:
-                self._info = self._info or await self._open()
-        return self._info
+        description = self._describer.latest or await self._describer.current()
+        return description.info
 
     async def append(self, messages: list[tuple[int, bytes]]) -> Positions:
-        origin = (await self.info()).origin
-        sent = await self._send(self._topic, messages)
-        return {done.partition: origin + done.offset + 1 for done in sent}
+        origins = (await self._describer.current()).origins
+        sent = await self._send(self._cluster.log_topic, messages)
+        return {record.partition: origins[record.partition] + record.offset + 1 for record in sent}
 
     async def publish(self, entries: Sequence[bytes]) -> None:
-        await self.info()
+        await self._describer.current()
         await self._send(self._cluster.catalog_topic, [(0, entry) for entry in entries])
 
     @asynccontextmanager
     async def catalog_reader(self) -> AsyncIterator[CatalogReader]:
-        reader = KafkaCatalogReader(self._cluster)
+        follower = TopicFollower(self._cluster, self._cluster.catalog_topic)
         try:
-            yield reader
+            yield KafkaCatalogReader(follower, self._describer)
         finally:
-            await reader.close()
-
-    async def _send(self, topic: str, messages: list[tuple[int, bytes]]) -> list[Any]:
-        producer = await self._client("producer")
-        try:
-            async with reachable():
-                sent = [await producer.send(topic, data, partition=partition) for partition, data in messages]
-                return await asyncio.gather(*sent)
-        except Unavailable:
-            # An error that an idempotent producer does not retry by itself leaves it unusable.
-            if self._clients.pop("producer", None):
-                await stop(producer)
-            raise
+            await follower.close()
 
     async def starts(self) -> Positions:
-        return await self._offsets("beginning_offsets")
+        return await self._starts(await self._description())
 
     async def ends(self) -> Positions:
-        return await self._offsets("end_offsets")
+        return await self._ends(await self._description())
+
+    async def bounds(self) -> Bounds:
+        description = await self._description()
+        return Bounds(await self._starts(description), await self._ends(description))
 
     @asynccontextmanager
     async def reader(self, group: str | None) -> AsyncIterator[LogReader]:
-        info = await self.info()
+        partitions = (await self._describer.current()).info.partitions
+        topic = self._cluster.log_topic
         consumer = self._cluster.consumer(group)
-        reader = _KafkaReader(self, consumer, self._topic, info)
+        fetcher = KafkaFetcher(consumer, topic, partitions, self._describer)
         if group:
-            consumer.subscribe([self._topic], listener=reader)
+            consumer.subscribe([topic], listener=fetcher)
         async with running(consumer):
             if not group:
-                consumer.assign([TopicPartition(self._topic, partition) for partition in range(info.partitions)])
-            yield reader
+                consumer.assign([TopicPartition(topic, partition) for partition in range(partitions)])
+            yield CheckedReader(self, fetcher)
+
+    async def seals_at(self, offsets: Mapping[int, int]) -> Seals:
+        origins = (await self._description()).origins
+        wanted = {}
+        for partition, offset in offsets.items():
+            kafka_offset = offset - origins[partition]
+            if kafka_offset < 0:
+                raise Unavailable("the score log is being renumbered")
+            wanted[partition] = range(kafka_offset, kafka_offset + 1)
+        fetched = await self._browser.fetch(wanted)
+        return {partition: seal_of(record) for partition, (record,) in fetched.items()}
+
+    async def first_after(self, partition: int, time_ms: int, end: int) -> int:
+        origins = (await self._description()).origins
+        if not self._describer.has_broker_times:
+            time_ms -= PRODUCER_CLOCK_ERROR_MS
+        found = await self._browser.first_since(partition, time_ms + 1)
+        return end if found is None else min(origins[partition] + found, end)
+
+    async def renumber(self, partition: int, offset: int, new_offset: int) -> None:
+        floor = offset - (await self._description()).origins[partition]
+        await self._describer.renumber(Renumbering(partition, floor, origin=new_offset - floor))
+
+    async def resume(self, positions: Mapping[int, int], seals: Seals) -> Positions:
+        resumed = await super().resume(positions, seals)
+        if resumed:
+            await asyncio.sleep(REFRESH_S)  # until every process goes by the new numbers
+        return resumed
 
     async def trim(self, before: Positions) -> None:
-        origin = (await self.info()).origin
-        limits = {TopicPartition(self._topic, each): RecordsToDelete(before[each] - origin) for each in before}
-        async with running(self._cluster.admin()) as admin, reachable():
+        description = await self._description()
+        ends = await self._ends(description)
+        limits = {}
+        for partition, position in before.items():
+            origin = description.origins[partition]
+            if origin < position <= ends[partition]:  # past the end, the log went back and holds unread messages
+                limits[TopicPartition(self._cluster.log_topic, partition)] = RecordsToDelete(position - origin)
+        admin = await self._admin.get()
+        async with reachable():
             await admin.delete_records(limits)
+
+    async def compact(self) -> None:
+        """Kafka deletes a segment file by itself, once every record in it is trimmed."""
 
     async def is_crowded(self) -> bool:
         return False
 
     async def intake_backlog(self) -> int:
-        admin, consumer, topic = await self._client("admin"), await self._client("consumer"), self._cluster.public_topic
+        admin = await self._admin.get()
+        topic = self._cluster.public_topic
+        partitions = range(await Topics(admin, self._cluster.replicas).partitions(topic))
+        if not partitions:
+            return 0
         async with reachable():
-            (described,) = await admin.describe_topics([topic])
-            partitions = [TopicPartition(topic, each["partition"]) for each in described["partitions"]]
-            if not partitions:
-                return 0
-            read = await admin.list_consumer_group_offsets(f"{self._cluster.prefix}.{INTAKE_GROUP}")
-            starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
-        return sum(ends[each] - max(starts[each], read[each].offset if each in read else 0) for each in partitions)
+            committed = await admin.list_consumer_group_offsets(self._cluster.group_id(INTAKE_GROUP))
+        read_to = await self._public_browser.starts(partitions)
+        for named, commit in committed.items():
+            if named.topic == topic and named.partition in read_to:
+                read_to[named.partition] = max(read_to[named.partition], commit.offset)
+        ends = await self._public_browser.ends(partitions)
+        return sum(ends.values()) - sum(read_to.values())
 
     async def close(self) -> None:
-        await asyncio.gather(*map(stop, self._clients.values()))
+        parts = (self._describer, self._browser, self._public_browser, self._producer, self._admin)
+        await asyncio.gather(*(part.close() for part in parts))
 
-    async def _client(self, kind: str) -> Any:
-        if kind not in self._clients:
-            async with self._connecting:
-                if kind not in self._clients:
-                    self._clients[kind] = await started(getattr(self._cluster, kind)())
-        return self._clients[kind]
+    async def _description(self) -> Description:
+        """The description, for a caller that should soon hear of an outage. The first time, topics may be created."""
+        if self._describer.latest is None:
+            return await self._describer.current()
+        async with reachable(OFFSETS_TIMEOUT_S):
+            return await self._describer.current()
 
-    async def _offsets(self, call: str) -> Positions:
-        info = await self.info()
-        partitions = [TopicPartition(self._topic, partition) for partition in range(info.partitions)]
-        consumer = await self._client("consumer")
-        async with reachable(3):
-            offsets = await getattr(consumer, call)(partitions)
-        return {each.partition: info.origin + offset for each, offset in offsets.items()}
+    async def _starts(self, description: Description) -> Positions:
+        with _doubting_on_failure(self._describer):
+            offsets = await self._browser.starts(range(description.info.partitions))
+        starts = {}
+        for partition, offset in offsets.items():
+            starts[partition] = description.origins[partition] + max(offset, description.floors[partition])
+        return starts
 
-    async def _open(self) -> LogInfo:
-        """The first record of a second topic fixes the partition count and the origin, whoever wrote it."""
-        described = TopicPartition(f"{self._topic}-info", 0)
-        await self._cluster.ensure_topic(described.topic, 1, KEEP_FOR_EVER)
-        async with running(self._cluster.consumer()) as consumer, reachable():
-            consumer.assign([described])
-            if not (await consumer.end_offsets([described]))[described]:
-                proposal = msgspec.json.encode(LogInfo(self._partitions, int(time.time()) << ORIGIN_SHIFT))
-                await (await self._client("producer")).send_and_wait(described.topic, proposal)
-            info = msgspec.json.decode((await consumer.getone()).value, type=LogInfo)
-        await self._cluster.ensure_topic(self._topic, info.partitions, KEEP_FOR_EVER)
-        await self._cluster.ensure_topic(self._cluster.catalog_topic, 1, KEEP_FOR_EVER)
-        return info
+    async def _ends(self, description: Description) -> Positions:
+        with _doubting_on_failure(self._describer):
+            offsets = await self._browser.ends(range(description.info.partitions))
+        return {partition: description.origins[partition] + offset for partition, offset in offsets.items()}
+
+    async def _send(self, topic: str, messages: list[tuple[int, bytes]]) -> list[RecordMetadata]:
+        producer = await self._producer.get()
+        try:
+            async with reachable():
+                sending = []
+                for partition, data in messages:
+                    sending.append(await producer.send(topic, data, partition=partition))
+                return await asyncio.gather(*sending)
+        except Unavailable:
+            self._describer.doubt()
+            # An error that an idempotent producer does not retry by itself leaves it unusable.
+            await self._producer.close(only=producer)
+            raise
 
 
-class _KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
-    """The group only shares out partitions. Positions come from the caller's store, so every read may seek."""
+class KafkaCatalogReader:
+    """Gives the catalog's entries that are new since its last read."""
 
-    def __init__(self, log: KafkaLog, consumer: Any, topic: str, info: LogInfo) -> None:
-        self._log = log
-        self._consumer = consumer
-        self._topic = topic
-        self._info = info
-        self._next: Positions = {}  # where the consumer stands
+    def __init__(self, follower: TopicFollower, describer: Describer) -> None:
+        self._follower = follower
+        self._describer = describer
+        self._topic_exists = False
 
-    def on_partitions_revoked(self, revoked: object) -> None:
-        self._next.clear()
+    async def read(self) -> list[bytes]:
+        if not self._topic_exists:
+            await self._describer.current()
+        self._topic_exists = False
+        with _doubting_on_failure(self._describer):
+            news = await self._follower.read()
+        self._topic_exists = True
+        return news.values
 
-    def on_partitions_assigned(self, assigned: object) -> None:
-        self._next.clear()
 
-    async def assigned(self) -> set[int]:
-        return self._assigned()
-
-    async def read(self, positions: Mapping[int, int], wait_s: float) -> list[Delivery]:
-        origin = self._info.origin
-        mine = [TopicPartition(self._topic, partition) for partition in self._assigned() & positions.keys()]
-        if not mine:
-            await asyncio.sleep(min(wait_s, 0.1))
-            return []
-        for each in mine:
-            position = positions[each.partition]
-            if position < origin:
-                raise Gap(each.partition)
-            if self._next.get(each.partition) != position:
-                self._consumer.seek(each, position - origin)
-                self._next[each.partition] = position
-        async with reachable(wait_s + 30):
-            fetched = await self._consumer.getmany(*mine, timeout_ms=int(wait_s * 1000))
-        deliveries = []
-        for each, records in fetched.items():
-            partition = each.partition
-            if origin + records[0].offset == positions[partition]:
-                deliveries += [Delivery(partition, origin + record.offset, record.value) for record in records]
-                self._next[partition] = deliveries[-1].offset + 1
-                continue
-            # Either a rebalance undid the seek, or the position is out of range and the consumer reset itself.
-            # Offsets have no holes, since nothing but Rankcast writes here, and it uses no transactions.
-            self._next.pop(partition, None)
-            starts, ends = await self._log.starts(), await self._log.ends()
-            if not starts[partition] <= positions[partition] <= ends[partition]:
-                raise Gap(partition)
-        return deliveries
-
-    def _assigned(self) -> set[int]:
-        return {each.partition for each in self._consumer.assignment() if each.partition < self._info.partitions}
+@contextmanager
+def _doubting_on_failure(describer: Describer) -> Iterator[None]:
+    try:
+        yield
+    except Unavailable:
+        describer.doubt()
+        raise

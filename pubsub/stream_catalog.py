@@ -24,7 +24,7 @@ class StreamCatalogReader:
         entries: list[bytes] = []
         last = self._last
         while True:
-            with reachable():
+            async with reachable():
                 page: Any = await self._redis.xrange(CATALOG_KEY, last[0] if last else FIRST_ID, count=ENTRIES_PER_PAGE)
             if last and page[:1] != [last]:
                 entries, last = [], None

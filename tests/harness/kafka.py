@@ -37,6 +37,7 @@ class Broker(Process):
     def __init__(self, folder: Path, listeners=None, settings=None, jvm=QUICK_START):
         port, controller = free_port(), free_port()
         self.address = f"{HOST}:{port}"
+        self.data = folder / "data"
         listeners = {"PLAIN": ("PLAINTEXT", port), "CONTROLLER": ("PLAINTEXT", controller)} | (listeners or {})
         settings = {
             "process.roles": "broker,controller",
@@ -46,7 +47,7 @@ class Broker(Process):
             "inter.broker.listener.name": "PLAIN",
             "listeners": ",".join(f"{name}://{HOST}:{port}" for name, (_, port) in listeners.items()),
             "listener.security.protocol.map": ",".join(f"{name}:{kind}" for name, (kind, _) in listeners.items()),
-            "log.dirs": folder / "data",
+            "log.dirs": self.data,
             "log.cleaner.dedupe.buffer.size": 2 << 20,
             "log.index.size.max.bytes": 1 << 20,
             "auto.create.topics.enable": "false",

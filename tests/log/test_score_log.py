@@ -7,10 +7,8 @@ import pytest
 
 from boards.errors import Unavailable
 from pubsub.log import Delivery, Gap
-from rankcast.runtime.config_file import load_boards
-from rankcast.runtime.connections import open_stores
-from rankcast.runtime.settings import read_settings
 from tests.harness import Stack, eventually_async, free_port
+from tests.log.logs import read, score_log, unsealed
 
 PARTITIONS = {0, 1, 2}
 
@@ -24,8 +22,7 @@ def stack(request):
 @pytest.fixture
 async def open_log(stack):
     async def opened(**variables):
-        stores = open_stores(read_settings(stack.env | variables), load_boards(None))
-        return (await logs.enter_async_context(stores)).log
+        return await logs.enter_async_context(score_log(stack.env | variables))
 
     async with AsyncExitStack() as logs:
         yield opened
@@ -34,16 +31,6 @@ async def open_log(stack):
 @pytest.fixture
 async def log(open_log):
     return await open_log()
-
-
-async def read(reader, positions, count):
-    positions, deliveries = dict(positions), []
-    async with asyncio.timeout(20):
-        while len(deliveries) < count:
-            for delivery in await reader.read(positions, 0.2):
-                deliveries.append(delivery)
-                positions[delivery.partition] = delivery.offset + 1
-    return sorted(deliveries)
 
 
 async def test_those_who_open_a_new_log_at_once_agree_on_it_and_it_is_empty(open_log):
@@ -65,9 +52,9 @@ async def test_messages_come_back_whole_in_order_and_at_consecutive_offsets(log)
             Delivery(0, start[0] + 1, b"\0\xff\r\n"),
             Delivery(2, start[2], large),
         ]
-        assert await read(reader, start, 3) == expected
+        assert unsealed(await read(reader, start, 3)) == expected
         assert await reader.read(start | after, 0.1) == []
-        assert await read(reader, {0: start[0] + 1}, 1) == expected[1:2]  # a reader may go back
+        assert unsealed(await read(reader, {0: start[0] + 1}, 1)) == expected[1:2]  # a reader may go back
 
 
 async def test_writers_at_once_lose_nothing_and_each_keeps_its_order(open_log):
@@ -90,7 +77,7 @@ async def test_a_waiting_reader_is_woken_by_an_append(log):
         assert await reader.read(start, 0.1) == []
         waiting = asyncio.create_task(reader.read(start, 4))
         await log.append([(1, b"news")])
-        assert await asyncio.wait_for(waiting, 3) == [Delivery(1, start[1], b"news")]
+        assert unsealed(await asyncio.wait_for(waiting, 3)) == [Delivery(1, start[1], b"news")]
 
 
 async def test_a_position_that_was_trimmed_or_is_from_an_older_log_is_a_gap_and_never_skipped(log):
@@ -101,7 +88,7 @@ async def test_a_position_that_was_trimmed_or_is_from_an_older_log_is_a_gap_and_
         for position in (end - 2, (await log.info()).origin - 5):
             with pytest.raises(Gap):
                 await read(reader, {0: position}, 1)
-        assert await read(reader, {0: end - 1}, 1) == [Delivery(0, end - 1, b"kept")]
+        assert unsealed(await read(reader, {0: end - 1}, 1)) == [Delivery(0, end - 1, b"kept")]
 
 
 async def test_offsets_go_on_after_everything_is_trimmed(log):

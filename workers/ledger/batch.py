@@ -56,7 +56,7 @@ class LedgerBatch:
         results: list[Placed] = []
         others: list[tuple[int, int, Record]] = []
         now = 0
-        for partition, offset, data in deliveries:
+        for partition, offset, data, _ in deliveries:
             message = decode_message(data)
             now = max(now, message.sent_at)
             for seq, record in enumerate(message.records, offset << INDEX_BITS):
