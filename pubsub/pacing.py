@@ -24,6 +24,11 @@ class Pacer:
         self._rest_s = SHORTEST_REST_S
         self._resting_until = 0.0
 
+    @property
+    def resting(self) -> bool:
+        """Whether pauses are left out for now."""
+        return time.monotonic() < self._resting_until
+
     def note_batch(self, started_at: float, busy: bool) -> None:
         """Note a batch, by the monotonic clock. Unless it shows that callers are `busy`, the next need not wait."""
         pausing = busy and started_at >= self._resting_until
