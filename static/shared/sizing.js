@@ -52,7 +52,8 @@
         this.widths[part] = widest((line) => line[part]);
       }
       this.em = parseFloat(getComputedStyle(this.element).fontSize);
-      this.widths.gain = Math.ceil(this.widths.score * GAIN_PER_SCORE_WIDTH + GAIN_PADDING_EM * this.em);
+      const gain = Math.ceil(this.widths.score * GAIN_PER_SCORE_WIDTH + GAIN_PADDING_EM * this.em);
+      this.widths.gain = this.element.classList.contains("no-gains") ? 0 : gain;
     }
 
     measureCopies(copies) {
