@@ -10,7 +10,6 @@ from typing import NamedTuple
 import click
 
 from boards.errors import ConfigError
-from pubsub.log import reached
 from rankcast.runtime.backups.archive import Backup, Manifest
 from rankcast.runtime.backups.postgres_tools import load_ledger
 from rankcast.runtime.connections import open_stores
@@ -86,13 +85,13 @@ async def _check_database(settings: Settings, manifest: Manifest) -> int:
 
 async def _log_continues(settings: Settings, manifest: Manifest) -> bool:
     async with open_stores(settings, {}) as stores:
-        starts, ends = await stores.log.starts(), await stores.log.ends()
-    if len(starts) != len(manifest.positions):
-        raise ConfigError(
-            f"The backup's score log had {len(manifest.positions)} partitions, and this one has {len(starts)}. "
-            "Restore into a new --data-dir, or with a new RANKCAST_KAFKA_PREFIX."
-        )
-    return reached(manifest.positions, starts) and reached(ends, manifest.positions)
+        partitions = (await stores.log.info()).partitions
+        if partitions != len(manifest.positions):
+            raise ConfigError(
+                f"The backup's score log had {len(manifest.positions)} partitions, and this one has {partitions}. "
+                "Restore into a new --data-dir, or with a new RANKCAST_KAFKA_PREFIX."
+            )
+        return not await stores.log.gaps(manifest.positions, {})
 
 
 def _swap_ledgers(folder: Path) -> Path | None:
