@@ -16,6 +16,7 @@ ERRORS = {
     "timeout": (408, "The request did not arrive in time."),
     "period_closed": (409, "The season is closed."),
     "conflict": (409, "The change does not fit the present state."),
+    "precondition_failed": (412, "The match has changed since the ETag in If-Match was read."),
     "too_large": (413, "The request or message is past a size limit."),
     "invalid_field": (422, "A field is missing, unknown, or breaks the board's rules."),
     "too_many": (429, "Past a limit on subscriptions or messages."),

@@ -1,19 +1,46 @@
-"""A stretch of a ranking, whichever store it came from."""
+"""Asking for a stretch of a ranking, and the page that comes back, whichever store it is in."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from boards.definitions.board import Ties
 from boards.definitions.leaderboards import Leaderboard
-from boards.scoring.order import Order
-
-Entry = tuple[Any, bytes, bytes | None, bytes | None]  # order key, player id, profile, notes
+from boards.scoring.order import Order, ranks_of
 
 
 class Ranking(msgspec.Struct, frozen=True, cache_hash=True):
+    """A whole leaderboard, or one split of it."""
+
     leaderboard: Leaderboard
     split: str = ""  # such as "country=FR"
+
+
+class RangeQuery(msgspec.Struct, gc=False):
+    """Finds a place in one shard's share of a ranking, and takes `before` entries before it and `after` from it on.
+
+    The place is an index; where a player is, if they are there at all; where an entry is or would be; or just past
+    that.
+    """
+
+    shard: int
+    ranking: Ranking
+    place: Literal["index", "player", "entry", "past"]
+    before: int
+    after: int
+    index: int = 0
+    player: bytes = b""
+    key: Any = None  # the order key of an entry
+
+
+class Entrant(NamedTuple):
+    """One entry of a ranking, as it is stored. Entrants sort best first."""
+
+    key: Any
+    player: bytes
+    profile: bytes | None
+    extras: bytes | None
 
 
 class Columns(msgspec.Struct, gc=False):
@@ -22,18 +49,20 @@ class Columns(msgspec.Struct, gc=False):
     keys: Sequence[Any] = ()
     ids: Sequence[bytes] = ()
     profiles: Sequence[bytes | None] = ()  # this and the next may be empty, for none at all
-    notes: Sequence[bytes | None] = ()
+    extras: Sequence[bytes | None] = ()
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Columns":
-        return cls(*zip(*entries, strict=True))
+    def of(cls, entrants: Sequence[Entrant]) -> "Columns":
+        return cls(*zip(*entrants, strict=True))
 
-    def entries(self) -> list[Entry]:
+    def entrants(self) -> list[Entrant]:
         nothing = [None] * len(self.keys)
-        return list(zip(self.keys, self.ids, self.profiles or nothing, self.notes or nothing, strict=True))
+        return list(map(Entrant, self.keys, self.ids, self.profiles or nothing, self.extras or nothing))
 
 
 class Page(msgspec.Struct, gc=False):
+    """A stretch of a ranking, with its ranks."""
+
     order: Order  # of the keys
     players: int  # in the whole ranking
     start: int  # the index of the first entry
@@ -41,6 +70,7 @@ class Page(msgspec.Struct, gc=False):
     ranks: Sequence[int]
     place: int = 0  # the index that was asked about
     rank_error: int | None = None  # where the ranks are estimates
+    ahead: int | None = None  # under dense ranks: how many players rank above the one who was asked about
 
     @property
     def stop(self) -> int:
@@ -54,19 +84,7 @@ class Page(msgspec.Struct, gc=False):
         return Page(self.order, self.players, start, columns, self.ranks[part], self.place)
 
 
-def ranks_of(ties: str, keys: Sequence[Any], start: int, above: int) -> Sequence[int]:
-    """`above` is the first entry's rank less one."""
-    if ties == "earliest" or not keys:
-        return range(start + 1, start + 1 + len(keys))
-    ranks = [above + 1]
-    for index in range(1, len(keys)):
-        if keys[index] == keys[index - 1]:
-            ranks.append(ranks[-1])
-        else:
-            ranks.append(ranks[-1] + 1 if ties == "dense" else start + index + 1)
-    return ranks
-
-
-def among_themselves(order: Order, ties: str, entries: list[Entry]) -> Page:
-    columns = Columns.of(sorted(entries))
-    return Page(order, len(entries), 0, columns, ranks_of(ties, columns.keys, 0, 0))
+def among_themselves(order: Order, ties: Ties, entrants: list[Entrant]) -> Page:
+    """Ranks some entrants as if there were no others."""
+    columns = Columns.of(sorted(entrants))
+    return Page(order, len(entrants), 0, columns, ranks_of(ties, columns.keys, 0, 1))

@@ -16,4 +16,6 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     fingerprint_keep_seconds: Seconds = 86_400
     fingerprint_budget: Annotated[int, Meta(ge=0)] = 20_000_000  # how many are kept on a shard however old they are
     fingerprint_bits: Annotated[int, Meta(ge=1, le=FINGERPRINT_BITS)] = FINGERPRINT_BITS
+    max_boards: Annotated[int, Meta(ge=1)] = 25_000
+    max_leaderboards: Annotated[int, Meta(ge=1)] = 250_000  # that are open, on one shard
     close_after_seconds: Seconds = 3 * 86_400

@@ -33,7 +33,8 @@ class Retry:
             except Unavailable as error:
                 await self.failed(error)
             except asyncio.CancelledError as error:
-                if (task := asyncio.current_task()) and task.cancelling():
+                task = asyncio.current_task()
+                if task and task.cancelling():
                     raise
                 # A library let out a cancellation of its own. A task group would take that for a clean end.
                 await self.failed(Unavailable(f"a store's client gave up ({error!r})"))
@@ -47,15 +48,22 @@ class Retry:
             await asyncio.sleep(pause_s)
 
     async def failed(self, error: Unavailable) -> None:
+        """Notes a failure, and pauses.
+
+        A first Stale only means that something must be read again, so it goes on at once.
+        """
+        is_first = self._complain_at is None
+        self.note_failure(error)
+        if not (is_first and isinstance(error, Stale)):
+            await asyncio.sleep(RETRY_S)
+
+    def note_failure(self, error: Unavailable) -> None:
         now = time.monotonic()
         if self._complain_at is None:
             self._complain_at = now + COMPLAIN_AFTER_S
-            if isinstance(error, Stale):
-                return
         elif now >= self._complain_at:
             logger.warning("%s is waiting: %s%s", self._work, error, f": {error.__cause__}" if error.__cause__ else "")
             self._complain_at, self._complained = now + COMPLAIN_EVERY_S, True
-        await asyncio.sleep(RETRY_S)
 
     def succeeded(self) -> None:
         if self._complained:

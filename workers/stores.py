@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from boards.definitions.board import Boards
+from boards.definitions.catalog import Catalog
+from pubsub.following import CatalogFollower
 from pubsub.log import ScoreLog
 from storage.ledger.postgres import Postgres
+from storage.rankings.generations import Lane
 from storage.rankings.server import RedisServer
 from workers.policy import Policy
 
@@ -14,8 +16,17 @@ Progress = Callable[[str, int, int | None], None]  # a step, how much more of it
 
 @dataclass(frozen=True)
 class Stores:
-    boards: Boards
+    follower: CatalogFollower
     log: ScoreLog
     redis: RedisServer
     postgres: Postgres
     policy: Policy
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.follower.catalog
+
+    @property
+    def lanes(self) -> list[Lane]:
+        """Those that today's boards need, the live one first."""
+        return list(map(Lane, sorted(self.catalog.delays)))

@@ -1,8 +1,8 @@
-"""A board: one named set of rules."""
+"""A board: one named set of rules, and the names under which its data is stored."""
 
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -12,15 +12,19 @@ from boards.amounts import LARGEST, to_units
 from boards.definitions.periods import Window
 
 Split = Literal["country", "group", "team_id"]
+Ties = Literal["earliest", "shared", "dense"]
 MAX_DELAY_S = 1800
+INCARNATION = "~"  # in the key of a board that was made under the name of a deleted one
 
-# Stored standings depend on these rules; the others can change at any restart.
+# Stored standings depend on these rules, so a change to one ranks the board again. The others take effect at once.
 RANKING_RULES = (
     "windows", "timezone", "scoring", "order", "decimals", "tie_breakers", "ties", "split_by", "max_total", "teams_of",
 )  # fmt: skip
 
 
 class TieBreaker(NamedTuple):
+    """One entry of `tie_breakers`, such as "-deaths" or "kills:max"."""
+
     name: str
     sign: int  # 1 where lower ranks first, so that sign * value always sorts best first
     merge: str  # "sum", "max", "min" or "latest"
@@ -31,8 +35,9 @@ class TieBreaker(NamedTuple):
         return cls(name, 1 if rule[:1] == "-" else -1, merge or "sum")
 
 
-class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True, cache_hash=True):
-    name: str
+class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The keys of a board's definition, as `rankcast.toml` and the API give them."""
+
     title: str
     windows: Annotated[tuple[Window, ...], Meta(min_length=1)] = ("monthly",)
     season: str = "main"
@@ -41,7 +46,7 @@ class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     order: Literal["highest", "lowest"] = "highest"
     decimals: Annotated[int, Meta(ge=0, le=6)] = 0
     tie_breakers: Annotated[tuple[str, ...], Meta(max_length=32)] = ()
-    ties: Literal["earliest", "shared", "dense"] = "earliest"
+    ties: Ties = "earliest"
     split_by: tuple[Split, ...] = ()
     min_points: int | Decimal = 0
     max_points: int | Decimal = 1_000_000_000
@@ -51,7 +56,29 @@ class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     delay: Annotated[int, Meta(ge=0, le=MAX_DELAY_S)] = 0
     private: bool = False
     teams_of: str | None = None
-    team_boards: tuple[str, ...] = ()  # the boards whose `teams_of` names this one
+    format: Literal["number", "time"] = "number"
+
+
+class Board(Rules, frozen=True, kw_only=True, dict=True, cache_hash=True):
+    """A board at one revision: its rules, with a team board's inherited ones filled in, and its place in the stores.
+
+    Its JSON is a stored format.
+    """
+
+    name: str
+    key: str  # what records and stores call it: the name, unless a deleted board had that name before
+    source: str  # the key of the board that takes the reports: its own, unless it is a team board
+    team_boards: tuple[str, ...] = ()  # the keys of the boards whose `teams_of` names this one
+    given: str = "{}"  # the keys of its definition as they were written, in JSON
+    status: Literal["served", "hidden", "deleted"] = "served"  # hidden: it has left the file, and keeps its results
+    revision: int = 0
+    was_changed: bool = False  # since it was made
+    made: int = 0  # orders the boards by age
+    made_default: int = 0  # the revision at which it last became the first of the file
+    ranking: int = 0  # the revision at which its ranking rules last changed, which names its tables
+    first_ranking: int = 0  # the one under which it took its first result; tables of a later one must be filled first
+    first_season: str = ""  # where results count that were reported before it had a `named` window
+    delay_changed: int = 0  # the revision at which its results had to move to another lane
 
     @cached_property
     def zone(self) -> ZoneInfo:
@@ -68,10 +95,12 @@ class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @cached_property
     def total_limit(self) -> int:
+        """The largest score either side of 0, in the smallest unit."""
         return LARGEST if self.max_total is None else to_units(self.max_total, self.decimals)
 
     @cached_property
     def point_range(self) -> tuple[int, int]:
+        """The least and the most that one result may be, in the smallest unit."""
         low, high = to_units(self.min_points, self.decimals), to_units(self.max_points, self.decimals)
         return max(low, -self.total_limit), min(high, self.total_limit)
 
@@ -80,18 +109,23 @@ class Board(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return LARGEST if self.review_above is None else to_units(self.review_above, self.decimals)
 
     @cached_property
-    def ranking_rules(self) -> str:
-        """Kept beside the standings that were folded under it."""
+    def ranking_rules(self) -> dict[str, Any]:
+        """All that its standings depend on, as plain JSON values."""
         rules = {name: getattr(self, name) for name in RANKING_RULES}
         rules["max_total"] = self.max_total and self.total_limit
         rules["approximate_beyond"] = self.approximate_beyond is not None
-        return msgspec.json.encode(rules).decode()
+        return msgspec.json.decode(msgspec.json.encode(rules), type=dict)
+
+    @cached_property
+    def derived(self) -> dict[type, Any]:
+        """Holds what other modules work out once for a board, so that it lives exactly as long as the board does."""
+        return {}
 
 
-Boards = dict[str, Board]  # the first is the default board
+Boards = dict[str, Board]  # by name; the first is the default board
+StoredBoards = dict[str, Board]  # by key, the hidden ones included
 
 
-def family(boards: Boards, board: Board) -> tuple[str, ...]:
-    """The boards that share a delay and a freeze: one that takes reports, and its team boards."""
-    source = boards[board.teams_of or board.name]
-    return (source.name, *source.team_boards)
+def name_of(key: str) -> str:
+    """The name of the board with this key."""
+    return key.partition(INCARNATION)[0]

@@ -1,45 +1,61 @@
 """A leaderboard: one board in one period."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
 
 import msgspec
 
 from boards.definitions import periods
-from boards.definitions.board import Board, Boards
+from boards.definitions.board import Board, Boards, StoredBoards
 from boards.definitions.periods import THE_END, THE_START, WINDOWS, Window
-from boards.errors import Refusal
+from boards.errors import Refusal, Unavailable
 from boards.text import is_text, quoted
 
 EXAMPLES = {"monthly": "2026-10", "weekly": "2026-W41", "daily": "2026-10-05", "all-time": "all-time"}
+RANKING = "@"  # in the name of a table, between a board's key and its ranking
+
+Seasons = dict[Window, str]  # the periods of a record that its time does not decide
 
 
-class Leaderboard(msgspec.Struct, frozen=True, cache_hash=True):
-    name: str
+class Leaderboard(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
+    """One board's ranking in one period. Each of its four names is some name of the board, a colon and the period."""
+
+    name: str  # what callers call it
+    key: str  # what the stores call it
+    family: str  # what markers call it: they name the board that takes the reports, and its team boards follow
+    table: str  # where its standings are kept; a board that is ranked again gets new tables
     board: Board
     window: Window
     period: str
     bounds: tuple[int, int] | None  # of a calendar period: its start, and the next one's
     time_range: tuple[int, int]  # "time reached" is clamped to this, first and last included
 
+    def began_at(self, first_result_at: int) -> int:
+        """What lists of periods are ordered by. A named one begins with its first result."""
+        if self.bounds:
+            return self.bounds[0]
+        return first_result_at if self.window == "named" else THE_START
 
-@lru_cache(maxsize=4096)
+
 def leaderboard_of(board: Board, period: str, window: Window | None = None) -> Leaderboard:
     """The leaderboard of a period, which must belong to `window` if that is given."""
-    found: Window = next((each for each in board.windows if periods.has_shape(each, period)), "named")
-    if period == "all-time":
-        found = "all-time"
+    found = _window_of(board, period)
     if found in board.windows and window in (None, found):
         if found == "all-time" or (found == "named" and period not in WINDOWS and is_text(period)):
             return _leaderboard(board, found, period, None)
-        try:
-            if found != "named":
+        if found != "named":
+            with suppress(ValueError, OverflowError):
                 return _leaderboard(board, found, period, periods.bounds(found, period, board.zone))
-        except (ValueError, OverflowError):
-            pass
-    forms = [EXAMPLES.get(each, "a name of up to 128 bytes") for each in ((window,) if window else board.windows)]
+    forms = [EXAMPLES.get(name, "a name of up to 128 bytes") for name in ((window,) if window else board.windows)]
     raise Refusal("unknown_period", f"{quoted(period)} is not a period of {board.name}; use {' or '.join(forms)}")
+
+
+def _window_of(board: Board, period: str) -> Window:
+    if period == "all-time":
+        return "all-time"
+    for window in board.windows:
+        if periods.has_shape(window, period):
+            return window
+    return "named"
 
 
 def _leaderboard(board: Board, window: Window, period: str, bounds: tuple[int, int] | None) -> Leaderboard:
@@ -49,27 +65,57 @@ def _leaderboard(board: Board, window: Window, period: str, bounds: tuple[int, i
         time_range = bounds[0], bounds[1] - 1
     else:
         time_range = THE_START, THE_END
-    return Leaderboard(f"{board.name}:{period}", board, window, period, bounds, time_range)
+    name, key, family = f"{board.name}:{period}", f"{board.key}:{period}", f"{board.source}:{period}"
+    table = f"{table_prefix(board)}{period}" if board.ranking else key
+    return Leaderboard(name, key, family, table, board, window, period, bounds, time_range)
 
 
-def board_of(leaderboard: str) -> str:
-    return leaderboard.partition(":")[0]
+def table_prefix(board: Board) -> str:
+    """What the names of a board's present tables start with."""
+    return f"{board.key}{RANKING}{board.ranking}:" if board.ranking else f"{board.key}:"
 
 
-def find_leaderboards(boards: Boards, names: Iterable[str]) -> list[Leaderboard]:
-    return [found for name in names if (found := find_leaderboard(boards, name))]
+def board_key_of(stored_name: str) -> str:
+    """The board's key in a leaderboard's key or in a table's name."""
+    return stored_name.partition(":")[0].partition(RANKING)[0]
 
 
-def find_leaderboard(boards: Boards, name: str) -> Leaderboard | None:
-    """The leaderboard with a stored name, unless its board or window has left the configuration."""
-    board, _, period = name.partition(":")
+def ranking_of(table: str) -> int:
+    return int(table.partition(":")[0].partition(RANKING)[2] or 0)
+
+
+def period_of(stored_name: str) -> str:
+    return stored_name.partition(":")[2]
+
+
+def find_leaderboard(boards: StoredBoards, stored_name: str) -> Leaderboard | None:
+    """The leaderboard with this key or table under today's rules, unless its board or its window is gone."""
     try:
-        return leaderboard_of(boards[board], period)
+        return leaderboard_of(boards[board_key_of(stored_name)], period_of(stored_name))
     except (KeyError, Refusal):
         return None
 
 
+def leaderboard_in(boards: StoredBoards, table: str) -> Leaderboard | None:
+    """The leaderboard that is kept in this table, unless the table is one of earlier rules."""
+    leaderboard = find_leaderboard(boards, table)
+    return leaderboard if leaderboard and leaderboard.table == table else None
+
+
+def family_of(boards: StoredBoards, family: str) -> list[Leaderboard]:
+    """One period's leaderboard on a board, and on each of its team boards."""
+    board = boards.get(board_key_of(family))
+    keys = (board.key, *board.team_boards) if board else ()
+    found = [find_leaderboard(boards, f"{key}:{period_of(family)}") for key in keys]
+    return [leaderboard for leaderboard in found if leaderboard]
+
+
 def find_board(boards: Boards, name: str | None) -> Board:
+    """The board that a caller names, or the default one."""
+    if not boards:
+        raise Unavailable(
+            "there are no boards yet; `rankcast worker ledger` stores those of rankcast.toml as it starts"
+        )
     board = next(iter(boards.values())) if name is None else boards.get(name)
     if board is None:
         raise Refusal("unknown_board", f"board {quoted(name)} does not exist; GET /v1/boards lists the boards")
@@ -77,30 +123,53 @@ def find_board(boards: Boards, name: str | None) -> Board:
 
 
 class Calendar:
-    """Finds a board's leaderboards for a time. Results come in runs from one day, so that day is kept."""
+    """Finds a board's leaderboards for a time. Results come in runs from one day and season, so the last are kept."""
 
     def __init__(self, board: Board) -> None:
-        self.board = board
+        self._board = board
         self._from = self._until = 0
-        self._today: tuple[Leaderboard, ...] = ()
+        self._of_day: tuple[Leaderboard, ...] = ()
+        self._seasons: Seasons | None = None
+        self._of_seasons: tuple[Leaderboard, ...] = ()
+        self._present_season: Seasons | None = {"named": board.season} if "named" in board.windows else None
 
-    def at(self, ms: int, seasons: dict[Window, str] | None = None) -> tuple[Leaderboard, ...]:
-        """One leaderboard for each window. `seasons` overrides the period of some."""
-        board = self.board
+    def current(self, now_ms: int) -> tuple[Leaderboard, ...]:
+        """Where a result that is reported now would count: one leaderboard for each window."""
+        return self.at(now_ms, self._present_season)
+
+    def at(self, ms: int, seasons: Seasons | None = None) -> tuple[Leaderboard, ...]:
+        """Where a record of this time counts. `seasons` overrides the period of some windows."""
         if not self._from <= ms < self._until:
-            day = periods.day_at(ms, board.zone)
-            self._from, self._until = periods.midnight(day, board.zone), periods.midnight(day + periods.DAY, board.zone)
-            self._today = tuple(
-                leaderboard_of(board, board.season if window == "named" else periods.period_of(window, day))
-                for window in board.windows
-            )
+            self._turn_to(ms)
         if not seasons:
-            return self._today
+            return self._of_day
+        if seasons != self._seasons:
+            self._seasons, self._of_seasons = seasons, self._overridden(seasons)
+        return self._of_seasons
+
+    def _turn_to(self, ms: int) -> None:
+        board = self._board
+        day = periods.day_at(ms, board.zone)
+        self._from = periods.midnight(day, board.zone)
+        self._until = periods.midnight(day + periods.DAY, board.zone)
+        season = board.first_season or board.season
+        names = [season if window == "named" else periods.period_of(window, day) for window in board.windows]
+        self._of_day = tuple(leaderboard_of(board, name) for name in names)
+        self._seasons = None
+
+    def _overridden(self, seasons: Seasons) -> tuple[Leaderboard, ...]:
         found = []
-        for each in self._today:
-            with suppress(Refusal):  # a season that was named under earlier rules may fit no window now
-                found.append(leaderboard_of(board, seasons.get(each.window, each.period), each.window))
+        for usual in self._of_day:
+            period = seasons.get(usual.window, usual.period)
+            try:
+                found.append(usual if period == usual.period else leaderboard_of(self._board, period, usual.window))
+            except Refusal:  # a season that was named under earlier rules may fit no window now
+                continue
         return tuple(found)
 
 
-calendar_of = lru_cache(maxsize=None)(Calendar)
+def calendar_of(board: Board) -> Calendar:
+    calendar: Calendar | None = board.derived.get(Calendar)
+    if calendar is None:
+        calendar = board.derived[Calendar] = Calendar(board)
+    return calendar

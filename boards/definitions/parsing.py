@@ -1,81 +1,105 @@
-"""Checking boards' definitions, as `rankcast.toml` gives them."""
+"""Checking boards' definitions, as `rankcast.toml` or the API gives them."""
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from decimal import Decimal
+from functools import cache
 from typing import Any, get_args, get_type_hints
 from zoneinfo import available_timezones
 
 import msgspec
 
 from boards.amounts import to_units
-from boards.definitions.board import Board, Boards
+from boards.definitions.board import Board, Boards, Rules
 from boards.definitions.leaderboards import leaderboard_of
 from boards.definitions.periods import WINDOWS
 from boards.errors import ConfigError, Refusal
+from boards.text import is_text
 
-KEYS = tuple(key for key in Board.__struct_fields__ if key not in ("name", "team_boards"))
+Keys = dict[str, Any]  # one board's definition, as it was written
+
+KEYS = Rules.__struct_fields__
 TEAM_BOARD_KEYS = ("teams_of", "title", "ties", "max_total", "approximate_beyond")  # it inherits the rest
-UNKNOWN_RULES = "{}"  # kept for a board whose results were met by a worker that did not know it
+NOT_INHERITED = ("title", "split_by")
+NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+TIE_BREAKER = re.compile(r"-?\w{1,64}(:(max|min|latest))?")
+MAX_TITLE_BYTES = 1024
+
+encode_keys = msgspec.json.Encoder(decimal_format="number").encode
+decode_keys = msgspec.json.Decoder(Keys, float_hook=Decimal).decode
 
 
 def parse_boards(tables: object) -> Boards:
-    if not isinstance(tables, dict) or not tables or not all(isinstance(table, dict) for table in tables.values()):
+    """Checks the `boards` table of a file. Raises ConfigError with the key and the fix."""
+    if not isinstance(tables, dict) or not tables or not all(isinstance(keys, dict) for keys in tables.values()):
         raise ConfigError("boards: give each board a table of its own, such as [boards.global]")
-    return {name: _parse_board(name, tables) for name in tables}
+    # Boards that take reports come first, so that a fault in inherited rules is named where it was written.
+    boards = {name: parse_board(name, keys) for name, keys in tables.items() if "teams_of" not in keys}
+    for name, keys in tables.items():
+        if "teams_of" in keys:
+            board = boards[name] = parse_board(name, keys, boards.get(str(keys["teams_of"])))
+            source = boards[board.source]
+            boards[board.source] = msgspec.structs.replace(source, team_boards=(*source.team_boards, name))
+    return {name: boards[name] for name in tables}
+
+
+def parse_board(name: str, keys: Keys, source: Board | None = None) -> Board:
+    """Checks one definition. `source` is the board that its `teams_of` names, if there is such a board."""
+    where = f"boards.{name[:80]}"
+    if not NAME.fullmatch(name) or name in WINDOWS:
+        raise ConfigError(f"{where}: name a board with 1 to 64 letters, digits, - and _, and not after a window")
+    refuse_unknown(f"{where}.", keys, KEYS)
+    rules = _with_inherited(where, keys, source) if "teams_of" in keys else keys
+    identity = {"name": name, "title": name, "key": name, "source": source.key if source else name}
+    try:
+        board = msgspec.convert(identity | rules, Board)
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"{where}.{_explained(error)}") from None
+    for key, problem in _faults(board):
+        raise ConfigError(f"{where}.{key}: {problem}")
+    return msgspec.structs.replace(board, given=encode_keys(keys).decode())
 
 
 def describe(board: Board) -> dict[str, Any]:
+    """A board's name and all its rules, as the API lists them."""
     return {"board": board.name} | {key: getattr(board, key) for key in KEYS}
 
 
 def boards_from_descriptions(descriptions: Iterable[Mapping[str, Any]]) -> Boards:
     """The boards that `GET /v1/boards` describes, without their links to team boards."""
-    return {
-        item["board"]: msgspec.convert({key: item[key] for key in KEYS} | {"name": item["board"]}, Board)
-        for item in descriptions
-    }
+    boards = {}
+    for description in descriptions:
+        name = description["board"]
+        rules = {key: description[key] for key in KEYS}
+        boards[name] = msgspec.convert(rules | {"name": name, "key": name, "source": name}, Board)
+    return boards
 
 
-def changed_boards(boards: Boards, stored: Mapping[str, str]) -> list[str]:
-    """The boards whose standings were folded under other ranking rules."""
-    return [name for name, rules in stored.items() if name in boards and rules != boards[name].ranking_rules]
+def refuse_unknown(where: str, keys: Iterable[str], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(key[:80], known, 1)
+            fix = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(known)}"
+            raise ConfigError(f"{where}{key[:80]}: unknown key; {fix}")
 
 
-def require_same_rules(boards: Boards, stored: Mapping[str, str]) -> None:
-    for name in changed_boards(boards, stored):
-        old, new = msgspec.json.decode(stored[name]), msgspec.json.decode(boards[name].ranking_rules)
-        keys = ", ".join(key for key in old if old[key] != new.get(key)) or "the board was unknown"
-        raise ConfigError(
-            f"boards.{name}: its results were ranked under other rules ({keys}). "
-            "Put the rules back, or run `rankcast rebuild` to rank every result under the new ones."
-        )
+def _with_inherited(where: str, keys: Keys, source: Board | None) -> Keys:
+    if source is None or source.teams_of:
+        raise ConfigError(f"{where}.teams_of: name another board, one that takes reports")
+    for key in keys:
+        if key not in TEAM_BOARD_KEYS:
+            raise ConfigError(f"{where}.{key}: a team board follows boards.{source.name}; remove this key")
+    inherited = {key: value for key, value in decode_keys(source.given).items() if key not in NOT_INHERITED}
+    return inherited | keys
 
 
-def _parse_board(name: str, tables: dict[str, dict[str, Any]]) -> Board:
-    where, table = f"boards.{name}", tables[name]
-    if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII) or name in WINDOWS:
-        raise ConfigError(f"{where}: name a board with 1 to 64 letters, digits, - and _, and not after a window")
-    refuse_unknown(f"{where}.", table, KEYS)
-    if "teams_of" in table:
-        source = table["teams_of"]
-        if not isinstance(source, str) or source not in tables or "teams_of" in tables[source]:
-            raise ConfigError(f"{where}.teams_of: name another board of this file, one that takes reports")
-        for key in table.keys() - TEAM_BOARD_KEYS:
-            raise ConfigError(f"{where}.{key}: a team board follows boards.{source}; remove this key")
-        _parse_board(source, tables)  # so that a fault in the inherited rules is named where it is
-        table = {key: value for key, value in tables[source].items() if key not in ("title", "split_by")} | table
-    team_boards = [other for other, rules in tables.items() if rules.get("teams_of") == name]
-    try:
-        board = msgspec.convert({"name": name, "title": name, "team_boards": team_boards} | table, Board)
-    except msgspec.ValidationError as error:
-        problem, _, path = str(error).partition(" - at `$.")
-        key = re.split(r"\W", path)[0]
-        hint = f"; choose from {_choices(get_type_hints(Board)[key])}" if "enum" in problem else ""
-        raise ConfigError(f"{where}.{key}: {problem}{hint}") from None
-    for key, problem in _faults(board):
-        raise ConfigError(f"{where}.{key}: {problem}")
-    return board
+def _explained(error: msgspec.ValidationError) -> str:
+    """The key that msgspec complains of and its complaint, with the choices where there are some."""
+    problem, _, path = str(error).partition(" - at `$.")
+    key = re.split(r"\W", path)[0]
+    hint = f"; choose from {_choices(get_type_hints(Rules)[key])}" if "enum" in problem else ""
+    return f"{key}: {problem[:200]}{hint}"
 
 
 def _choices(annotation: object) -> str:
@@ -83,30 +107,36 @@ def _choices(annotation: object) -> str:
     return ", ".join(options) if isinstance(options[0], str) else _choices(options[0])
 
 
-def refuse_unknown(where: str, table: Iterable[str], known: Iterable[str]) -> None:
-    for key in table:
-        if key not in known:
-            close = difflib.get_close_matches(key, known, 1)
-            fix = f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(known)}"
-            raise ConfigError(f"{where}{key}: unknown key; {fix}")
+@cache
+def _time_zones() -> set[str]:
+    return available_timezones() - {"localtime"}
 
 
-def _faults(board: Board) -> Iterable[tuple[str, str]]:
-    if board.timezone != "UTC" and board.timezone not in available_timezones() - {"localtime"}:
-        yield "timezone", f'"{board.timezone}" is not a time zone; use an IANA name such as "Europe/Paris"'
-    for key, values in (
-        ("windows", board.windows),
-        ("split_by", board.split_by),
-        ("tie_breakers", [breaker.name for breaker in board.breakers]),
-    ):
+def _faults(board: Board) -> Iterator[tuple[str, str]]:
+    """Each key that is wrong in a way that its type does not show, with the fix. Later checks rely on earlier ones."""
+    if board.title and not is_text(board.title, MAX_TITLE_BYTES):
+        yield "title", f"must be up to {MAX_TITLE_BYTES:,} bytes without control characters"
+    if board.timezone != "UTC" and board.timezone not in _time_zones():
+        yield "timezone", f'"{board.timezone[:80]}" is not a time zone; use an IANA name such as "Europe/Paris"'
+    breaker_names = [breaker.name for breaker in board.breakers]
+    for key, values in (("windows", board.windows), ("split_by", board.split_by), ("tie_breakers", breaker_names)):
         if len(set(values)) < len(values):
             yield key, "an entry stands twice; remove one"
     for rule in board.tie_breakers:
-        if not re.fullmatch(r"-?\w{1,64}(:(max|min|latest))?", rule):
-            yield (
-                "tie_breakers",
-                f'write "{rule}" as a name of letters, digits and _, like "kills", "-deaths", "kills:max"',
-            )
+        if not TIE_BREAKER.fullmatch(rule):
+            examples = '"kills", "-deaths", "kills:max"'
+            yield "tie_breakers", f'write "{rule[:80]}" as a name of letters, digits and _, like {examples}'
+    yield from _amount_faults(board)
+    if board.approximate_beyond and board.ties == "dense":
+        yield "approximate_beyond", 'dense ranks cannot be estimated; remove this key, or use ties = "shared"'
+    if "named" in board.windows:
+        try:
+            leaderboard_of(board, board.season, "named")
+        except Refusal as error:
+            yield "season", error.message
+
+
+def _amount_faults(board: Board) -> Iterator[tuple[str, str]]:
     for key in ("min_points", "max_points", "max_total", "review_above"):
         try:
             to_units(getattr(board, key) or 0, board.decimals)
@@ -116,10 +146,3 @@ def _faults(board: Board) -> Iterable[tuple[str, str]]:
         yield "max_total", "must be above 0"
     if board.point_range[0] > board.point_range[1]:
         yield "min_points", "must not be above max_points or max_total"
-    if board.approximate_beyond and board.ties == "dense":
-        yield "approximate_beyond", 'dense ranks cannot be estimated; remove this key, or use ties = "shared"'
-    if "named" in board.windows:
-        try:
-            leaderboard_of(board, board.season, "named")
-        except Refusal as error:
-            yield "season", error.message

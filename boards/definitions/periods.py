@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
@@ -12,7 +13,11 @@ WINDOWS: tuple[Window, ...] = get_args(Window)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 DAY = timedelta(days=1)
-SHAPES = {"monthly": r"\d{4}-\d\d", "weekly": r"\d{4}-W\d\d", "daily": r"\d{4}-\d\d-\d\d"}
+SHAPES = {
+    "monthly": re.compile(r"\d{4}-\d\d", re.ASCII),
+    "weekly": re.compile(r"\d{4}-W\d\d", re.ASCII),
+    "daily": re.compile(r"\d{4}-\d\d-\d\d", re.ASCII),
+}
 
 
 def now_ms() -> int:
@@ -53,9 +58,10 @@ def period_of(window: Window, day: date) -> str:
 
 
 def has_shape(window: Window, period: str) -> bool:
-    return window in SHAPES and re.fullmatch(SHAPES[window], period, re.ASCII) is not None
+    return window in SHAPES and SHAPES[window].fullmatch(period) is not None
 
 
+@lru_cache(maxsize=1024)  # all boards of a time zone share their periods
 def bounds(window: Window, period: str, zone: ZoneInfo) -> tuple[int, int]:
     """A calendar period's start, and the next one's. Raises ValueError or OverflowError if there is no such period."""
     first = date.fromisoformat(f"{period}-01" if window == "monthly" else period)

@@ -1,7 +1,7 @@
 """Turning a report into log records: every check, and the stamps that must not be judged twice."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Container
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -13,7 +13,7 @@ from boards.definitions.board import Board, Boards
 from boards.definitions.leaderboards import find_board, leaderboard_of
 from boards.definitions.periods import Window, to_ms
 from boards.errors import Refusal
-from boards.records import Profile, ProfileChange, Result, digest
+from boards.records import Profile, ProfileChange, Result, Scope, digest
 from boards.reports.bodies import Id, Match, MatchResult, ProfileUpdate
 from boards.text import TEAM, checked_text, quoted
 
@@ -27,8 +27,8 @@ NULL = Raw(b"null")
 COUNTRY = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,3})?")
 
 
-def admit(boards: Boards, matches: list[Match], now_ms: int, closed: Collection[str] = ()) -> list[Result]:
-    """All of a request, or a Refusal. `closed` holds the names of closed leaderboards."""
+def admit(boards: Boards, matches: list[Match], now_ms: int, closed: Container[str] = ()) -> list[Result]:
+    """All of a request, or a Refusal. `closed` holds the `family` names of closed periods."""
     records: list[Result] = []
     for index, match in enumerate(matches):
         try:
@@ -38,9 +38,11 @@ def admit(boards: Boards, matches: list[Match], now_ms: int, closed: Collection[
     return records
 
 
-def admit_match(boards: Boards, match: Match, now_ms: int, closed: Collection[str] = ()) -> list[Result]:
+def admit_match(boards: Boards, match: Match, now_ms: int, closed: Container[str] = ()) -> list[Result]:
+    """One match's records, the teams' included. The loop runs for every result, so the usual case is kept in it."""
     board = reporting_board(boards, match.board)
-    name, decimals, review_limit, (low, high) = board.name, board.decimals, board.review_limit, board.point_range
+    key, decimals, review_limit, (low, high) = board.key, board.decimals, board.review_limit, board.point_range
+    scope = profile_scope(board, now_ms)
     match_id = checked_text(match.match_id, "match_id")
     occurred_at = checked_time(match.occurred_at, now_ms)
     seasons = checked_seasons(board, match.season, closed)
@@ -55,15 +57,16 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Collection[st
             if not low <= points <= high:
                 limits = f"from {to_text(low, decimals)} to {to_text(high, decimals)}"
                 raise _invalid(f"points must be {limits}: the board's min_points, max_points and max_total")
-            result = Result(name, match_id, player_id, points, decimals, occurred_at, now_ms, seasons)
+            result = Result(key, match_id, player_id, points, decimals, occurred_at, now_ms, seasons)
             result.held = points > review_limit
             records.append(result)
             if given.name or given.country or given.avatar or given.metadata is not UNSET:
                 result.profile = _profile(
                     given.name or None, given.country or None, given.avatar or None, given.metadata
                 )
+                result.scope = scope
             if given.tie_breakers:
-                result.breakers = _breakers(board, given.tie_breakers)
+                result.stats = _breakers(board, given.tie_breakers)
             if given.group is not None and given.group != "":
                 result.group = checked_text(given.group, "group")
             if given.team_id is not None or given.team_name:
@@ -83,10 +86,18 @@ def admit_profile(player_id: str, update: ProfileUpdate) -> ProfileChange:
 
 
 def reporting_board(boards: Boards, name: str | None) -> Board:
+    """The board that a caller names, which must be one that takes reports."""
     board = find_board(boards, name)
     if board.teams_of:
         raise _invalid(f"board {board.name} ranks the teams of {board.teams_of}; use that board, with team_id")
     return board
+
+
+def profile_scope(board: Board, now_ms: int) -> Scope | None:
+    """Keeps the profiles that a board's results carry as hidden as the results are."""
+    if board.private:
+        return Scope(board.source, None)
+    return Scope(board.source, now_ms + board.delay * 1000) if board.delay else None
 
 
 def checked_points(board: Board, points: int | Decimal) -> int:
@@ -107,7 +118,7 @@ def checked_time(occurred_at: datetime | None, now_ms: int) -> int:
     return ms
 
 
-def checked_seasons(board: Board, season: Id | None, closed: Collection[str]) -> dict[Window, str] | None:
+def checked_seasons(board: Board, season: Id | None, closed: Container[str]) -> dict[Window, str] | None:
     """The periods that the time alone does not decide."""
     seasons: dict[Window, str] = {"named": board.season} if "named" in board.windows else {}
     if season is not None:
@@ -115,7 +126,7 @@ def checked_seasons(board: Board, season: Id | None, closed: Collection[str]) ->
             leaderboard = leaderboard_of(board, str(season), board.windows[0])
         except Refusal as error:
             raise _invalid(f"season {error.message}") from None
-        if leaderboard.name in closed:
+        if leaderboard.family in closed:
             raise Refusal("period_closed", f"season {quoted(season)} is closed; an operator can reopen it")
         seasons[leaderboard.window] = leaderboard.period
     return seasons or None
@@ -125,14 +136,14 @@ def _invalid(message: str) -> Refusal:
     return Refusal("invalid_field", message)
 
 
-def _breakers(board: Board, given: dict[str, int]) -> dict[str, int] | None:
+def _breakers(board: Board, given: dict[str, int]) -> dict[str, int]:
     names = [breaker.name for breaker in board.breakers]
     for name, value in given.items():
         if name not in names:
             raise _invalid(f"tie_breakers: {quoted(name)} is unknown; {board.name} has {', '.join(names) or 'none'}")
         if abs(value) > LARGEST:
             raise _invalid(f"tie_breakers.{name} is too large")
-    return {name: value for name, value in given.items() if value} or None
+    return given
 
 
 def _team_results(board: Board, given: MatchResult, result: Result) -> list[Result]:
@@ -156,6 +167,7 @@ def for_teams(board: Board, result: Result, team_name: str | None = None) -> lis
             player_id=TEAM + result.team_id,
             scorer=digest(result.player_id),
             profile=Profile(team_name) if team_name else None,
+            scope=profile_scope(board, result.received_at) if team_name else None,
             group=None,
             team_id=None,
         )

@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 MAX_REQUEST_BYTES = 1 << 20
 MAX_RESULTS = 10_000
+MAX_REVEALED = 1000
 
 Id = str | int
 Points = Annotated[int | Decimal, Meta(extra_json_schema={"anyOf": [{"type": "number"}, {"type": "string"}]})]
@@ -83,7 +84,10 @@ class NewAdjustment(Reasoned, kw_only=True):
 
 
 class RevealCount(Reasoned, kw_only=True):
-    count: Annotated[int, Meta(ge=1, le=1000)]
+    """Either `count`, the total to have revealed, or `step`, how many more."""
+
+    count: Annotated[int, Meta(ge=1, le=MAX_REVEALED)] | None = None
+    step: Annotated[int, Meta(ge=1, le=MAX_REVEALED)] | None = None
 
 
 Report = Match | list[Match]

@@ -4,34 +4,32 @@ Where ranks are shared, the key has no time in it, so equal keys are exactly the
 Both encodings are stored formats.
 """
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-import msgspec
-
+from boards.definitions.board import Board, Ties
 from boards.definitions.leaderboards import Leaderboard
 from boards.definitions.periods import THE_START
-from boards.scoring.standings import Extras, Standing
+from boards.scoring.standings import Standing
 
 EXACT_IN_A_DOUBLE = 2**53
 TIME_BYTES = 6
 ZERO = 8  # the first byte of an integer: this plus how many bytes follow, or minus that for a negative one
-
+MISSING = bytes([2 * ZERO + 1])  # a tie-breaker without a value, which sorts after every integer
 # By first byte: an integer's length, and what is added to it so that its bytes sort as it does.
-_LENGTHS = [1 + abs(first - ZERO) for first in range(2 * ZERO + 1)]
+_LENGTHS = [1 + abs(first - ZERO) for first in range(2 * ZERO + 1)] + [len(MISSING)]
 _BIASES = [first + (first < ZERO) << 8 * abs(first - ZERO) for first in range(2 * ZERO + 1)]
-
-decode_extras = msgspec.msgpack.Decoder(Extras).decode
 
 
 class Order(Protocol):
+    """Turns standings into order keys, and back."""
+
     compact: bool  # whether a key is a number, rather than bytes
 
     def key(self, standing: Standing) -> Any: ...
 
     def standing(self, key: Any) -> Standing:
-        """Without its notes."""
+        """Without its extras."""
 
     def scores(self, keys: Iterable[Any]) -> list[int]: ...
 
@@ -41,8 +39,7 @@ class ByteOrder:
 
     compact = False
 
-    def __init__(self, leaderboard: Leaderboard) -> None:
-        board = leaderboard.board
+    def __init__(self, board: Board) -> None:
         self._sign = board.sign
         self._signs = [rule.sign for rule in board.breakers]
         self._timed = board.ties == "earliest"
@@ -50,7 +47,8 @@ class ByteOrder:
     def key(self, standing: Standing) -> bytes:
         key = _packed(self._sign * standing.score)
         if self._signs:
-            key += b"".join([_packed(sign * each) for sign, each in zip(self._signs, standing.breakers, strict=True)])
+            for sign, value in zip(self._signs, standing.breakers, strict=True):
+                key += MISSING if value is None else _packed(sign * value)
         return key + (standing.reached - THE_START).to_bytes(TIME_BYTES) if self._timed else key
 
     def standing(self, key: bytes) -> Standing:
@@ -58,7 +56,8 @@ class ByteOrder:
         standing = Standing(self._sign * (int.from_bytes(key[:stop]) - _BIASES[key[0]]))
         for sign in self._signs:
             start, stop = stop, stop + _LENGTHS[key[stop]]
-            standing.breakers += (sign * (int.from_bytes(key[start:stop]) - _BIASES[key[start]]),)
+            packed = key[start:stop]
+            standing.breakers += (None if packed == MISSING else sign * (int.from_bytes(packed) - _BIASES[packed[0]]),)
         standing.reached += int.from_bytes(key[stop:])
         return standing
 
@@ -77,9 +76,9 @@ class NumberOrder:
 
     compact = True
 
-    def __init__(self, leaderboard: Leaderboard) -> None:
-        first, last = leaderboard.time_range
-        self._sign = leaderboard.board.sign
+    def __init__(self, sign: int, time_range: tuple[int, int]) -> None:
+        first, last = time_range
+        self._sign = sign
         self._before_first = first - 1
         self.span = 1 if first == last else last - first + 2  # each millisecond, and "from the start"
 
@@ -96,11 +95,33 @@ class NumberOrder:
         return [sign * (key // span) for key in keys]
 
 
-byte_order = lru_cache(maxsize=4096)(ByteOrder)
+def byte_order(leaderboard: Leaderboard) -> ByteOrder:
+    """The order of the ledger's keys."""
+    derived = leaderboard.board.derived
+    order: ByteOrder | None = derived.get(ByteOrder)
+    if order is None:
+        order = derived[ByteOrder] = ByteOrder(leaderboard.board)
+    return order
 
 
-@lru_cache(maxsize=4096)
 def smallest_order(leaderboard: Leaderboard) -> Order:
-    board, number = leaderboard.board, NumberOrder(leaderboard)
-    fits = (board.total_limit + 1) * number.span <= EXACT_IN_A_DOUBLE
-    return number if fits and not board.breakers and board.ties != "dense" else byte_order(leaderboard)
+    """The order of Redis's keys: numbers where the rules prove that they fit."""
+    board = leaderboard.board
+    if board.max_total is not None and not board.breakers and board.ties != "dense":
+        number = NumberOrder(board.sign, leaderboard.time_range)
+        if (board.total_limit + 1) * number.span <= EXACT_IN_A_DOUBLE:
+            return number
+    return byte_order(leaderboard)
+
+
+def ranks_of(ties: Ties, keys: Sequence[Any], start: int, first_rank: int) -> Sequence[int]:
+    """The ranks of a stretch of a ranking, given its keys, the index of its first entry and that entry's rank."""
+    if ties == "earliest" or not keys:
+        return range(start + 1, start + 1 + len(keys))
+    ranks = [first_rank]
+    for index in range(1, len(keys)):
+        if keys[index] == keys[index - 1]:
+            ranks.append(ranks[-1])
+        else:
+            ranks.append(ranks[-1] + 1 if ties == "dense" else start + index + 1)
+    return ranks

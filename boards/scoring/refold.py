@@ -1,98 +1,125 @@
 """A player's standings, worked out again from their whole history. Every correction comes down to this."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 
 from boards.changes.rulings import Rulings
-from boards.definitions.board import Boards
+from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard, calendar_of
 from boards.records import Adjustment, Entry, Erasure, ProfileChange, Result, Verdict
-from boards.scoring.standings import SetAside, adjust
-from boards.scoring.tally import Tally, Wanted, wanted_by
+from boards.scoring.standings import CannotCount, adjust
+from boards.scoring.tally import SetAside, Tally, Wanted
 
 History = list[tuple[int, Entry]]  # one player's entries with their seq, in log order, repeats left out
+Verdicts = dict[tuple[str, str, bytes | None], Verdict]  # one player's latest, by board, match and scorer
 
 
-def refold(
-    boards: Boards, rulings: Rulings, history: History, into: Tally, frozen: Mapping[str, int] | None = None
-) -> None:
-    """Adds the player to a tally that does not hold them yet. A board in `frozen` stops at the seq given."""
-    frozen = frozen or {}
-    erased = max((seq for seq, entry in history if isinstance(entry, Erasure)), default=-1)
-    history = [
-        (seq, entry) for seq, entry in history if erased < seq < frozen.get(getattr(entry, "board", ""), math.inf)
-    ]
-    verdicts, adjustments = latest_changes(history)
-    for seq, entry in history:
-        if isinstance(entry, Result):
-            allowed = is_allowed(entry, verdicts)
-            if entry.profile and (allowed or entry.held):  # what else is not allowed is the work of a repeat
-                into.update_profile(entry.player_id, entry.profile)
-            if allowed:
-                into.count(entry, rulings.leaderboards(boards, entry, seq, frozen.get(entry.board, math.inf)))
-        elif isinstance(entry, ProfileChange):
-            into.update_profile(entry.player_id, entry.profile)
-        elif isinstance(entry, Adjustment) and adjustments[entry.board, entry.adjustment_id] is entry:
-            _adjust(boards, rulings, entry, into)
+def refold(boards: StoredBoards, rulings: Rulings, history: History, into: Tally) -> None:
+    """Adds a player's standings and profile to a tally that does not hold them yet, whatever is frozen."""
+    _fold(boards, rulings, _since_erasure(history), into, {})
 
 
-def refold_as_shown(boards: Boards, rulings: Rulings, player_id: str, history: History, into: Tally) -> None:
+def refold_as_shown(boards: StoredBoards, rulings: Rulings, player_id: str, history: History, into: Tally) -> None:
     """As `refold`, for the audience: a freeze hides what came after it, but for the players that were revealed."""
-    refold(boards, rulings, history, into, rulings.frozen)
-    revealed = {name for name, players in rulings.revealed.items() if player_id in players}
+    history = _since_erasure(history)
+    if not rulings.frozen:
+        _fold(boards, rulings, history, into, {})
+        return
+    shown = [(seq, entry) for seq, entry in history if not _is_behind_freeze(boards, rulings, seq, entry)]
+    _fold(boards, rulings, shown, into, rulings.frozen)
+    revealed = {key for key, players in rulings.revealed.items() if player_id in players}
     if revealed:
         live = Tally()
-        refold(boards, rulings, history, live)
-        for leaderboard in [each for each in {*into.standings, *live.standings} if each.name in revealed]:
-            into.standings[leaderboard].pop(player_id, None)
-            into.standings[leaderboard].update(live.standings[leaderboard])
+        _fold(boards, rulings, history, live, {})
+        for leaderboard in {*into.standings, *live.standings}:
+            if leaderboard.key in revealed:
+                into.standings[leaderboard].pop(player_id, None)
+                into.standings[leaderboard].update(live.standings[leaderboard])
 
 
-def reachable_standings(boards: Boards, histories: Mapping[str, History]) -> Wanted:
+def reachable_standings(boards: StoredBoards, histories: Mapping[str, History]) -> Wanted:
     """Every standing that these histories have or could have had."""
-    return wanted_by(
-        (player, tuple({each for _, entry in history for each in periods_of(boards, entry)}))
-        for player, history in histories.items()
-    )
+    wanted: Wanted = defaultdict(list)
+    for player_id, history in histories.items():
+        reached: set[Leaderboard] = set()
+        for _, entry in history:
+            reached.update(meant_for(boards, entry))
+        for leaderboard in reached:
+            wanted[leaderboard].append(player_id)
+    return wanted
 
 
-def periods_of(boards: Boards, entry: Entry) -> tuple[Leaderboard, ...]:
+def meant_for(boards: StoredBoards, entry: Entry) -> tuple[Leaderboard, ...]:
+    """The leaderboards that an entry's time and seasons name, whether or not it counts there."""
     if isinstance(entry, Result | Adjustment) and entry.board in boards:
         return calendar_of(boards[entry.board]).at(entry.occurred_at, entry.seasons)
     return ()
 
 
-Verdicts = dict[tuple[str, str, bytes | None], Verdict]
+def latest_verdicts(history: History) -> Verdicts:
+    verdicts = sorted((entry for _, entry in history if type(entry) is Verdict), key=lambda verdict: verdict.revision)
+    return {(verdict.board, verdict.match_id, verdict.scorer): verdict for verdict in verdicts}
 
 
-def latest_changes(history: History) -> tuple[Verdicts, dict[tuple[str, str], Adjustment]]:
-    changes = sorted(
-        (entry for _, entry in history if isinstance(entry, Verdict | Adjustment)), key=lambda c: c.revision
-    )
-    return (
-        {(each.board, each.match_id, each.scorer): each for each in changes if isinstance(each, Verdict)},
-        {(each.board, each.adjustment_id): each for each in changes if isinstance(each, Adjustment)},
-    )
+def verdict_on(result: Result, verdicts: Verdicts) -> Verdict | None:
+    """What an operator entered needs no verdict, unless it is a held result that their correction left as it was."""
+    if result.revision and not result.held:
+        return None
+    return verdicts.get((result.board, result.match_id, result.scorer))
 
 
 def is_allowed(result: Result, verdicts: Verdicts) -> bool:
-    """A held result waits for its verdict. What an operator entered needs none."""
-    verdict = verdicts.get((result.board, result.match_id, result.scorer))
-    return verdict.counts if verdict and not result.revision else not result.held
+    """Whether a result has passed its review, or needed none."""
+    verdict = verdict_on(result, verdicts) if verdicts else None
+    return verdict.counts if verdict else not result.held
 
 
-def _adjust(boards: Boards, rulings: Rulings, adjustment: Adjustment, into: Tally) -> None:
+def _since_erasure(history: History) -> History:
+    for index in reversed(range(len(history))):
+        if type(history[index][1]) is Erasure:
+            return history[index + 1 :]
+    return history
+
+
+def _is_behind_freeze(boards: StoredBoards, rulings: Rulings, seq: int, entry: Entry) -> bool:
+    if not isinstance(entry, Result | Adjustment | Verdict) or (isinstance(entry, Verdict) and entry.strikes_repeat):
+        return False
+    board = boards.get(entry.board)
+    return seq > rulings.frozen.get(board.source if board else entry.board, math.inf)
+
+
+def _fold(boards: StoredBoards, rulings: Rulings, history: History, into: Tally, frozen: Mapping[str, int]) -> None:
+    """On a board in `frozen`, voids from that seq on are left out of account."""
+    verdicts, adjustments = latest_verdicts(history), _latest_adjustments(history)
+    for seq, entry in history:
+        if isinstance(entry, Result):
+            board, allowed = boards.get(entry.board), is_allowed(entry, verdicts)
+            if entry.profile and (allowed or entry.held):  # what else is not allowed is the work of a repeat
+                into.update_profile(entry, rulings.scope_of(board, entry, seq))
+            if board and allowed:
+                reach = rulings.reach(board, entry, seq, frozen.get(board.source, math.inf))
+                into.count(entry, reach.leaderboards)
+        elif isinstance(entry, ProfileChange):
+            into.update_profile(entry, None)
+        elif isinstance(entry, Adjustment) and adjustments[entry.board, entry.adjustment_id] is entry:
+            _adjust(boards, rulings, seq, entry, into)
+
+
+def _latest_adjustments(history: History) -> dict[tuple[str, str], Adjustment]:
+    adjustments = [entry for _, entry in history if isinstance(entry, Adjustment)]
+    adjustments.sort(key=lambda adjustment: adjustment.revision)
+    return {(adjustment.board, adjustment.adjustment_id): adjustment for adjustment in adjustments}
+
+
+def _adjust(boards: StoredBoards, rulings: Rulings, seq: int, adjustment: Adjustment, into: Tally) -> None:
     player_id = adjustment.player_id
     if adjustment.undone or player_id in rulings.banned:
         return
-    for leaderboard in periods_of(boards, adjustment):
-        standings = into.standings[leaderboard]
-        try:
-            standings[player_id] = adjust(leaderboard, standings.get(player_id), adjustment)
-        except SetAside as reason:
-            into.set_aside.append((_as_result(adjustment), leaderboard, str(reason)))
-
-
-def _as_result(adjustment: Adjustment) -> Result:
-    name, at = f"adjustment {adjustment.adjustment_id}", adjustment.occurred_at
-    return Result(adjustment.board, name, adjustment.player_id, adjustment.points, adjustment.decimals, at, at)
+    for leaderboard in meant_for(boards, adjustment):
+        if not rulings.is_cleared(leaderboard, seq):
+            standings = into.standings[leaderboard]
+            try:
+                standings[player_id] = adjust(leaderboard, standings.get(player_id), adjustment)
+            except CannotCount as reason:
+                into.set_aside.append(SetAside(adjustment, leaderboard, str(reason)))

@@ -1,22 +1,33 @@
 """Some players' standings and profiles in memory: read from a store, counted on, and written back as a difference."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from boards.definitions.board import Split
 from boards.definitions.leaderboards import Leaderboard
-from boards.records import Profile, Result
-from boards.scoring.standings import SetAside, Standing, fold
+from boards.records import Adjustment, ProfileChange, Result, Scope
+from boards.scoring.profiles import NO_PROFILE, PlayerProfile, with_public_change, with_published, with_scoped_change
+from boards.scoring.standings import CannotCount, Standing, fold
 
-NO_PROFILE = Profile()
-Wanted = dict[Leaderboard, list[str]]
+Wanted = dict[Leaderboard, list[str]]  # the players whose standings are to be read
+
+
+class SetAside(NamedTuple):
+    """A record that does not fit one of its leaderboards."""
+
+    record: Result | Adjustment
+    leaderboard: Leaderboard
+    reason: str
 
 
 class Tally:
+    """Standings by leaderboard and player, and profiles by player."""
+
     def __init__(self) -> None:
         self.standings: defaultdict[Leaderboard, dict[str, Standing]] = defaultdict(dict)
-        self.profiles: dict[str, Profile] = {}
-        self.set_aside: list[tuple[Result, Leaderboard, str]] = []
+        self.profiles: dict[str, PlayerProfile] = {}
+        self.set_aside: list[SetAside] = []
 
     def copy(self) -> "Tally":
         copy = Tally()
@@ -28,9 +39,11 @@ class Tally:
             self.standings[leaderboard].update(standings)
         self.profiles.update(other.profiles)
 
-    def drop(self, leaderboards: Container[str]) -> None:
-        for leaderboard in [each for each in self.standings if each.name in leaderboards]:
-            del self.standings[leaderboard]
+    def keep(self, is_kept: Callable[[Leaderboard], bool]) -> None:
+        """Forgets the standings of every other leaderboard."""
+        for leaderboard in list(self.standings):
+            if not is_kept(leaderboard):
+                del self.standings[leaderboard]
 
     def count(self, result: Result, leaderboards: Iterable[Leaderboard]) -> None:
         player_id = result.player_id
@@ -38,49 +51,53 @@ class Tally:
             standings = self.standings[leaderboard]
             try:
                 standings[player_id] = fold(leaderboard, standings.get(player_id), result)
-            except SetAside as reason:
-                self.set_aside.append((result, leaderboard, str(reason)))
+            except CannotCount as reason:
+                self.set_aside.append(SetAside(result, leaderboard, str(reason)))
 
-    def update_profile(self, player_id: str, change: Profile) -> None:
-        old = self.profiles.get(player_id, NO_PROFILE)
-        new = Profile(
-            old.name if change.name is None else change.name or None,
-            old.country if change.country is None else change.country or None,
-            old.avatar if change.avatar is None else change.avatar or None,
-            old.metadata if change.metadata is None else change.metadata or None,
-        )
-        if new == NO_PROFILE:
-            self.profiles.pop(player_id, None)
+    def update_profile(self, entry: Result | ProfileChange, scope: Scope | None) -> None:
+        """Applies the profile that an entry carries: for everyone, or within a scope."""
+        profile = self.profiles.get(entry.player_id, NO_PROFILE)
+        if type(entry) is ProfileChange and entry.publishes:
+            profile = with_published(profile, entry.publishes)
+        elif entry.profile and scope:
+            profile = with_scoped_change(profile, entry.profile, scope)
+        elif entry.profile:
+            profile = with_public_change(profile, entry.profile)
+        if profile == NO_PROFILE:
+            self.profiles.pop(entry.player_id, None)
         else:
-            self.profiles[player_id] = new
-
-    def country(self, player_id: str) -> str | None:
-        return self.profiles.get(player_id, NO_PROFILE).country
+            self.profiles[entry.player_id] = profile
 
     def labels(self, leaderboard: Leaderboard, split: Split, players: Iterable[str]) -> dict[str, str]:
         """The country, group or team of those of these players who have one. Each must have a standing."""
+        labels = {}
         if split == "country":
-            profiles = self.profiles
-            return {player: label for player in players if (label := profiles.get(player, NO_PROFILE).country)}
-        standings = self.standings[leaderboard]
-        noted = [(player, notes) for player in players if (notes := standings[player].notes)]
-        return {
-            player: dated[1] for player, notes in noted if (dated := notes.group if split == "group" else notes.team)
-        }
+            profiles, board = self.profiles, leaderboard.board.source
+            for player in players:
+                profile = profiles.get(player, NO_PROFILE)
+                country = profile.seen_on(board).country if profile.scoped else profile.country
+                if country:
+                    labels[player] = country
+        else:
+            standings = self.standings[leaderboard]
+            for player in players:
+                label = label_of(standings[player], split)
+                if label:
+                    labels[player] = label
+        return labels
 
 
-def wanted_by(counted: Iterable[tuple[str, tuple[Leaderboard, ...]]]) -> Wanted:
-    """The standings to read, given each result's player and leaderboards."""
-    wanted: defaultdict[Leaderboard, list[str]] = defaultdict(list)
-    for player_id, leaderboards in counted:
-        for leaderboard in leaderboards:
-            wanted[leaderboard].append(player_id)
-    return wanted
+def label_of(standing: Standing, split: Split) -> str | None:
+    """A standing's group or team."""
+    label = standing.extras and (standing.extras.group if split == "group" else standing.extras.team)
+    return label[1] if label else None
 
 
 def changed_standings(before: Tally, after: Tally) -> Iterator[tuple[Leaderboard, list[str]]]:
+    """Each leaderboard on which two tallies differ, with the players who do."""
     for leaderboard in before.standings.keys() | after.standings.keys():
-        if players := _differing(before.standings[leaderboard], after.standings[leaderboard]):
+        players = _differing(before.standings[leaderboard], after.standings[leaderboard])
+        if players:
             yield leaderboard, players
 
 
@@ -89,10 +106,18 @@ def changed_profiles(before: Tally, after: Tally) -> list[str]:
 
 
 def changed_countries(before: Tally, after: Tally, players: Iterable[str]) -> set[str]:
-    return {player for player in players if before.country(player) != after.country(player)}
+    """Those of these players whose country differs, on any board."""
+    moved = set()
+    for player in players:
+        old, new = before.profiles.get(player, NO_PROFILE), after.profiles.get(player, NO_PROFILE)
+        if old.country != new.country or (
+            old.scoped != new.scoped and old.scoped_countries() != new.scoped_countries()
+        ):
+            moved.add(player)
+    return moved
 
 
 def _differing(
-    old: dict[str, Standing] | dict[str, Profile], new: dict[str, Standing] | dict[str, Profile]
+    old: dict[str, Standing] | dict[str, PlayerProfile], new: dict[str, Standing] | dict[str, PlayerProfile]
 ) -> list[str]:
     return [player for player, value in new.items() if value != old.get(player)] + list(old.keys() - new.keys())

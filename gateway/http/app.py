@@ -6,7 +6,7 @@ from collections import defaultdict
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import Route, Router
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from boards.errors import Refusal
 from boards.text import quoted
@@ -15,7 +15,7 @@ from gateway.http.call import Call, read_body
 from gateway.http.documents import asyncapi, openapi
 from gateway.http.pages import page_routes
 from gateway.http.responses import PREFLIGHT, Response, error_response, json_response
-from gateway.http.routes import ROUTES, Endpoint
+from gateway.http.routes import APPLY, ROUTES, Endpoint
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,9 @@ class App:
         by_path: dict[str, dict[str, Endpoint]] = defaultdict(dict)
         for endpoint in ROUTES:
             by_path[endpoint.path][endpoint.method] = endpoint
-        routes = [Route(path, _Resource(self, endpoints)) for path, endpoints in by_path.items()]
+        # A board may be called "apply", so that path is left to the board's own route for every other method.
+        routes = [Route(APPLY, _Resource(self, by_path.pop(APPLY)), methods=["POST"])]
+        routes += [Route(path, _Resource(self, endpoints)) for path, endpoints in by_path.items()]
         for path, document in (("/openapi.json", openapi), ("/asyncapi.json", asyncapi)):
             routes.append(Route(path, json_response(document()), methods=["GET"]))
         self._router = Router([*routes, *page_routes()], redirect_slashes=False)
@@ -73,6 +75,30 @@ class _Resource:
         caller.require(endpoint.role)
         if endpoint.role == "report" and not self._app.takes_reports:
             raise Refusal("forbidden", "reports are taken only on the report port, over mutual TLS")
+        if endpoint.role in ("operator", "admin"):
+            _refuse_unknown_parameters(endpoint, request)
         body = await read_body(request, endpoint.max_body_bytes) if endpoint.body else b""
-        answer = await endpoint.handler(Call(gateway, request, caller, body))
-        await answer(scope, receive, send)
+        response = await _handle(endpoint, Call(gateway, request, caller, body))
+        await response(scope, receive, send)
+
+
+def _refuse_unknown_parameters(endpoint: Endpoint, request: Request) -> None:
+    """An operator who writes `?board=cup` on a call that ignores it would do more than they meant to."""
+    for name in request.query_params:
+        if name not in endpoint.query:
+            taken = ", ".join(endpoint.query) or "none"
+            raise Refusal("invalid_request", f"this call has no parameter {quoted(name)}; it takes {taken}")
+
+
+async def _handle(endpoint: Endpoint, call: Call) -> ASGIApp:
+    """A board may have been made through another gateway a moment ago, so this one catches up before it denies it."""
+    boards = call.gateway.boards
+    try:
+        return await endpoint.handler(call)
+    except Refusal as refusal:
+        if refusal.code != "unknown_board" and boards:
+            raise
+        await call.gateway.catch_up()
+        if call.gateway.boards is boards:
+            raise
+    return await endpoint.handler(call)

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import msgspec
 
 from gateway.http.responses import Failure
-from gateway.http.routes import LEADERBOARD, ROUTES, Endpoint
+from gateway.http.routes import BOARD, LEADERBOARD, MATCH, ROUTES, Endpoint
 from gateway.push.messages import ClientMessage, ServerMessage
 from gateway.push.websocket import SOCKET_PATH
 from gateway.statuses import ERRORS
@@ -21,6 +21,10 @@ QUERIES: dict[str, dict[str, Any]] = {
     "around": {"type": "integer", "minimum": 0, "maximum": MAX_AROUND, "default": 5},
     "after": {"type": "string", "pattern": "^([0-9a-f]{2})*$", "description": "As the Link header gives it."},
     "player": {"type": "array", "items": TEXT, "maxItems": MAX_FRIENDS},
+    "revision": {"type": "integer", "minimum": 1, "maximum": MAX_OFFSET, "description": "Needs the report key."},
+    "column": {"type": "array", "items": TEXT},
+    "rebuild": {"type": "boolean", "description": "Lets a board that has results be ranked again under new rules."},
+    "set_aside": {"type": "boolean", "description": "Lets new rules set results aside."},
     "wait": {"type": "boolean", "description": "Answer 200 once it is ranked, or 202 after five seconds."},
 }
 
@@ -67,6 +71,8 @@ def _operation(route: Endpoint, schema_of: dict[Any, Any]) -> dict[str, Any]:
     responses: dict[str, Any] = {"200": {"description": route.summary, "content": content(route.answer)}}
     if "wait" in route.query:
         responses["202"] = {"description": "Durable, and not yet known to be ranked", "content": content(route.answer)}
+    if route.method == "PUT" and route.path == BOARD:
+        responses["201"] = {"description": "The board was made", "content": content(route.answer)}
     if route.method == "GET" and route.path.startswith(LEADERBOARD):
         responses["200"]["content"] |= content("text/event-stream")
         responses["304"] = {"description": "The ETag in If-None-Match is current"}
@@ -80,6 +86,8 @@ def _operation(route: Endpoint, schema_of: dict[Any, Any]) -> dict[str, Any]:
     parameters += [{"name": name, "in": "query", "schema": QUERIES.get(name, TEXT)} for name in route.query]
     if "reason" in route.query:
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": TEXT})
+    if route.path == MATCH and route.method != "GET":
+        parameters.append({"name": "If-Match", "in": "header", "schema": TEXT})
     operation = {
         "summary": route.summary,
         "operationId": re.sub(r"\W+", "_", f"{route.method.lower()} {route.path}").strip("_"),

@@ -1,15 +1,13 @@
 """Views over HTTP."""
 
-from decimal import Decimal
 from functools import lru_cache
 from urllib.parse import quote
 
-import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from boards.errors import Refusal
 from boards.reports.bodies import Id, Input
-from files.spreadsheet import Sheet
+from files.spreadsheet import to_csv
 from gateway.access import Caller, Visibility
 from gateway.core import Gateway
 from gateway.http.call import Call
@@ -21,24 +19,32 @@ from gateway.views.reader import Reading
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 VIEW_HEADERS = [
     ANY_ORIGIN,
-    (b"access-control-expose-headers", b"ETag, Link, Rankcast-Status, Rankcast-Leaderboard"),
+    (b"access-control-expose-headers", b"ETag, Link, Rankcast-Status, Rankcast-Leaderboard, Rankcast-Revision"),
     (b"cache-control", b"no-cache"),  # a cache may keep it, but must ask with the caller's credentials each time
 ]
 NO_STANDING = error_body(Refusal("no_standing", "the player has no standing on this leaderboard"))
-
-_decode_rows = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class Friends(Input, kw_only=True):
     players: list[Id]
 
 
-def authorise(
-    gateway: Gateway, caller: Caller, target: str, friends: list[Id] | None = None
-) -> tuple[View, Visibility]:
+def authorise(gateway: Gateway, caller: Caller, target: str) -> tuple[View, Visibility]:
+    """For the direct path.
+
+    A bare name may be a board that this gateway has yet to hear of, so that is left to the routes.
+    """
+    view, visibility = _authorised(gateway, caller, target, None)
+    if view.selector.guessed:
+        raise Refusal("unknown_board", "it may be a new board")
+    return view, visibility
+
+
+def _authorised(gateway: Gateway, caller: Caller, target: str, friends: list[Id] | None) -> tuple[View, Visibility]:
     view, token = gateway.paths.parse(target, friends)
+    visibility = view.visibility_for(gateway.keys.from_token(token) if token else caller)
     gateway.metrics.counts["reads"] += 1
-    return view, (gateway.keys.from_token(token) if token else caller).visibility(view.selector.board)
+    return view, visibility
 
 
 def view_response(target: str, view: View, reading: Reading, known_tags: bytes) -> Response:
@@ -47,12 +53,14 @@ def view_response(target: str, view: View, reading: Reading, known_tags: bytes) 
     body = reading.body
     if body is None:
         return Response(404, [JSON, *headers], NO_STANDING)
+    if reading.revision:
+        headers.append((b"rankcast-revision", b"%d" % reading.revision))
     if as_csv:
-        sheet = Sheet(view.selector.board.tie_breakers)
-        body = (sheet.header() + sheet.lines(_decode_rows(body))).encode()
+        body = to_csv(reading.board, body)
     elif reading.next_page:
         split = "&" + quote(view.split, "").replace("%3D", "=", 1) if view.split else ""
-        query = f"limit={view.size}{split}&{reading.next_page}"
+        revision = f"&revision={view.selector.revision}" if view.selector.revision else ""
+        query = f"limit={view.size}{split}{revision}&{reading.next_page}"
         headers.append((b"link", b'<%b%b/top?%b>; rel="next"' % (PREFIX.encode(), name, query.encode())))
     tag = b'"%b"' % xxh3_64_hexdigest(body).encode()
     headers.append((b"etag", tag))
@@ -66,7 +74,7 @@ async def get_view(call: Call) -> Response | EventStream:
     if request.method == "GET" and "text/event-stream" in request.headers.get("accept", ""):
         return EventStream(call.gateway.hub, call.caller, call.target)
     friends = call.json(Friends).players if request.method == "POST" else None
-    view, visibility = authorise(call.gateway, call.caller, call.target, friends)
+    view, visibility = _authorised(call.gateway, call.caller, call.target, friends)
     known_tags = request.headers.get("if-none-match", "").encode("latin-1")
     return view_response(call.target, view, await call.gateway.views.get(view, visibility), known_tags)
 

@@ -1,69 +1,153 @@
 """Reports and profiles, from game servers."""
 
+import secrets
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard, calendar_of
 from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
-from boards.records import Result
+from boards.records import RECEIPT_INDEX_BITS, Record, Result
 from boards.reports.admit import admit, admit_profile
 from boards.reports.bodies import ProfileUpdate, parse_report
-from gateway.core import WAIT_S
+from gateway.core import WAIT_S, Gateway
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
+from storage.rankings.reading import Rankings
+from storage.rankings.room import is_full, require_room
 
 ROWS_PER_READ = 200
+REQUEST_BITS = 42
+
+Reason = Literal["repeat", "held", "voided", "replaced", "closed", "overflow"]
+
+
+class NotCounted(msgspec.Struct):
+    """A result that adds nothing to a leaderboard that it was meant for."""
+
+    match_id: str
+    player_id: str
+    reason: Reason
 
 
 class Accepted(msgspec.Struct):
     accepted: int
     standings: list[Row] | UnsetType = UNSET
+    not_counted: list[NotCounted] | UnsetType = UNSET
 
 
 async def report(call: Call) -> Response:
     gateway = call.gateway
     if gateway.overload.shedding:
         raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
-    waits, matches = call.waits, parse_report(call.body)
-    records = admit(gateway.boards, matches, now_ms(), gateway.live.mirror.closed)
-    positions = await gateway.append(records)
+    waits, matches, boards = call.waits, parse_report(call.body), gateway.catalog.stored
+    results = admit(gateway.boards, matches, now_ms(), gateway.live.mirror.closed)
+    rankings, limit = gateway.live.mirror.rankings, gateway.settings.max_leaderboards
+    if rankings and is_full(rankings, limit):
+        await require_room(rankings, boards, results, limit)
     answer = Accepted(sum(len(match.results) for match in matches))
+    if waits:
+        is_ranked = await _log_and_wait(call, boards, results, answer)
+    else:
+        await gateway.append(results)
+        is_ranked = False
     gateway.metrics.counts["results_accepted"] += answer.accepted
-    if not waits or not await gateway.live.reach(positions, WAIT_S):
-        return json_response(answer, 202)
-    if "return=minimal" not in call.request.headers.get("prefer", ""):
-        try:
-            answer.standings = await _standings(call, records)
-        except Unavailable:
-            return json_response(answer, 202)
-    return json_response(answer)
+    if not is_ranked:
+        answer.not_counted = _foreseen(boards, results, gateway.live.mirror.closed) or UNSET
+    return json_response(answer, 200 if is_ranked else 202)
 
 
 async def put_profile(call: Call) -> Response:
-    waits = call.waits
-    positions = await call.gateway.append([admit_profile(call.id("player_id"), call.json(ProfileUpdate))])
-    return json_response(Accepted(1), 200 if waits and await call.gateway.live.reach(positions, WAIT_S) else 202)
+    change = admit_profile(call.id("player_id"), call.json(ProfileUpdate))
+    if not call.waits:
+        await call.gateway.append([change])
+        return json_response(Accepted(1), 202)
+    return json_response(Accepted(1), 200 if await _append_until_ranked(call.gateway, [change], False) else 202)
 
 
-async def _standings(call: Call, records: list[Result]) -> list[Row]:
+async def _append_until_ranked(gateway: Gateway, records: Sequence[Record], settled: bool) -> Rankings | None:
+    """Logs records, and returns the rankings that have applied them, if that is known in time."""
+    mirror = gateway.live.mirror
+    applied_before = dict(mirror.positions)
+    positions = await gateway.append(records)
+    # In a log that has gone back, new records lie before what the lane has already read.
+    if any(position <= applied_before.get(partition, 0) for partition, position in positions.items()):
+        return None
+    if not await gateway.live.reach(positions, WAIT_S, settled):
+        return None
+    return mirror.rankings
+
+
+async def _log_and_wait(call: Call, boards: StoredBoards, results: list[Result], answer: Accepted) -> bool:
+    """Logs results, and fills in the answer once they are ranked. False if that is not known in time."""
+    gateway, request = call.gateway, 1 + secrets.randbits(REQUEST_BITS)
+    for index, result in enumerate(results):
+        result.receipt = request << RECEIPT_INDEX_BITS | index
+    named = [boards[key] for key in {result.board for result in results} if key in boards]
+    # An operator sees through a freeze in the ledger, so then that must have the results too.
+    in_ledger = any(board.source in gateway.live.mirror.facts.frozen and call.caller.operates(board) for board in named)
+    before = gateway.live.mirror.rankings
+    rankings = await _append_until_ranked(gateway, results, settled=in_ledger)
+    if rankings is None or any(gateway.live.mirror.facts.served_ranking(board) != board.ranking for board in named):
+        return False
+    if before is None or before.generation.layout != rankings.generation.layout:
+        return False  # a lane that was built from the ledger meanwhile does not know why a result did not count
+    try:
+        reasons = await rankings.reasons(request)
+        if "return=minimal" not in call.request.headers.get("prefer", ""):
+            answer.standings = await _standings(call, boards, results)
+    except Unavailable:
+        return False
+    answer.not_counted = _reported(results, reasons) or UNSET
+    return True
+
+
+def _reported(results: list[Result], reasons: dict[int, str]) -> list[NotCounted]:
+    """What the apply workers found. A team's result follows its player's, and adds only an overflow of its own."""
+    listed: dict[int, NotCounted] = {}
+    for index, reason in sorted(reasons.items()):
+        if results[index].scorer and reason != "overflow":
+            continue
+        own = next(earlier for earlier in range(index, -1, -1) if not results[earlier].scorer)
+        listed.setdefault(own, NotCounted(results[own].match_id, results[own].player_id, reason))  # type: ignore[arg-type]
+    return list(listed.values())
+
+
+def _foreseen(boards: StoredBoards, results: list[Result], closed: set[str]) -> list[NotCounted]:
+    """What the gateway can tell by itself. It runs for every result, so each match's periods are looked up once."""
+    listed = []
+    time, seasons, board, is_closed = None, None, None, False
+    for result in results:
+        if closed and (result.occurred_at != time or result.seasons is not seasons or result.board is not board):
+            time, seasons, board = result.occurred_at, result.seasons, result.board
+            leaderboards = calendar_of(boards[board]).at(time, seasons) if board in boards else ()
+            is_closed = any(leaderboard.family in closed for leaderboard in leaderboards)
+        if (is_closed or result.held) and not result.scorer:
+            listed.append(NotCounted(result.match_id, result.player_id, "closed" if is_closed else "held"))
+    return listed
+
+
+async def _standings(call: Call, boards: StoredBoards, results: list[Result]) -> list[Row]:
     """Each reported player's row in the season of their result, unless a delay or a freeze hides it."""
-    gateway, is_admin = call.gateway, call.caller.role == "admin"
+    gateway, frozen = call.gateway, call.gateway.live.mirror.facts.frozen
     wanted: dict[Leaderboard, dict[str, None]] = defaultdict(dict)
-    for result in records:
-        board = gateway.boards[result.board]
-        if not result.scorer and (is_admin or not (board.delay or board.name in gateway.live.mirror.freezes)):
+    for result in results:
+        board = boards[result.board]
+        if not result.scorer and (call.caller.operates(board) or not (board.delay or board.source in frozen)):
             wanted[calendar_of(board).at(result.occurred_at, result.seasons)[0]][result.player_id] = None
     rows = []
     for leaderboard, players in wanted.items():
         selector = Selector(leaderboard.board, 0, leaderboard)
+        visibility: Literal["admin", "live"] = "admin" if call.caller.operates(leaderboard.board) else "live"
         views = [View("row", selector, "", 0, (player,)) for player in players]
         for start in range(0, len(views), ROWS_PER_READ):
-            share = views[start : start + ROWS_PER_READ]
-            _, readings = await gateway.reader.read(selector, "admin" if is_admin else "live", share)
+            _, readings = await gateway.reader.read(selector, visibility, views[start : start + ROWS_PER_READ])
             rows += [msgspec.Raw(reading.body) for reading in readings if reading.body]
     return rows  # type: ignore[return-value]  # already encoded

@@ -14,6 +14,7 @@ Header = tuple[bytes, bytes]
 ANY_ORIGIN = (b"access-control-allow-origin", b"*")
 JSON = (b"content-type", b"application/json")
 NO_STORE = (b"cache-control", b"no-store")
+EXPOSED = (b"access-control-expose-headers", b"ETag, Link")
 EXTRA_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"1")], 503: [(b"retry-after", b"1")]}
 
 
@@ -37,7 +38,7 @@ def json_response(value: object, status: int = 200) -> Response:
 
 
 def encoded_response(json: bytes, status: int = 200) -> Response:
-    return Response(status, [JSON, NO_STORE, ANY_ORIGIN, *EXTRA_HEADERS.get(status, ())], json)
+    return Response(status, [JSON, NO_STORE, ANY_ORIGIN, EXPOSED, *EXTRA_HEADERS.get(status, ())], json)
 
 
 def error_body(refusal: Refusal) -> bytes:
@@ -52,8 +53,11 @@ PREFLIGHT = Response(
     204,
     [
         ANY_ORIGIN,
-        (b"access-control-allow-methods", b"GET, POST, PUT, DELETE"),
-        (b"access-control-allow-headers", b"Authorization, Content-Type, Idempotency-Key, If-None-Match, Prefer"),
+        (b"access-control-allow-methods", b"GET, POST, PUT, PATCH, DELETE"),
+        (
+            b"access-control-allow-headers",
+            b"Authorization, Content-Type, Idempotency-Key, If-Match, If-None-Match, Prefer",
+        ),
         (b"access-control-max-age", b"86400"),
     ],
 )

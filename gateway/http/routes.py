@@ -16,23 +16,39 @@ from boards.reports.bodies import (
 )
 from files.reports import ReadFile
 from gateway.access import Role
-from gateway.http import catalogue, comparing, health, operating, reading, reporting, trail, uploads
+from gateway.http import (
+    boards,
+    comparing,
+    correcting,
+    exporting,
+    health,
+    reading,
+    redefining,
+    reporting,
+    shows,
+    trail,
+    uploads,
+)
 from gateway.http.call import Call
-from gateway.http.operating import Changed, Draft
+from gateway.http.operations import Changed, Drafter, operation
 from gateway.http.trail_bodies import (
     Banned,
     Change,
-    Entry,
     ListedAdjustment,
+    ListedResult,
     MatchTrail,
     PlayerTrail,
     RecentMatch,
-    SetAside,
+    Rejection,
 )
 from gateway.views.bodies import PlayerView, Row, Summary
 
-SPLITS = ("country", "group", "team_id", "token")
+SPLITS = ("country", "group", "team_id", "token", "revision")
 PAGING = ("limit", "offset")
+CHANGING = ("wait", "reason")
+REDEFINING = (*CHANGING, "rebuild", "set_aside")
+MAX_FILE_BYTES = 8 << 20  # of boards
+APPLY = "/v1/boards/apply"
 LEADERBOARD = "/v1/leaderboards/{leaderboard}"
 BOARD = "/v1/boards/{board}"
 MATCH = BOARD + "/matches/{match_id}"
@@ -56,13 +72,15 @@ def _view(path: str, summary: str, answer: Any, *query: str) -> Endpoint:
 
 
 def _change(
-    method: str, path: str, summary: str, draft: Callable[[Call], Awaitable[Draft]], body: type[Reasoned] = Reasoned
+    method: str, path: str, summary: str, drafter: Drafter, body: type[Reasoned] = Reasoned, role: Role = "operator"
 ) -> Endpoint:
-    return Endpoint(method, path, "admin", summary, operating.operation(draft, body), Changed, ("wait", "reason"), body)
+    return Endpoint(method, path, role, summary, operation(drafter, body), Changed, CHANGING, body)
 
 
-def _listing(path: str, summary: str, handler: Callable[[Call], Awaitable[ASGIApp]], answer: Any) -> Endpoint:
-    return Endpoint("GET", path, "admin", summary, handler, answer, PAGING)
+def _listing(
+    path: str, summary: str, handler: Callable[[Call], Awaitable[ASGIApp]], answer: Any, *query: str
+) -> Endpoint:
+    return Endpoint("GET", path, "operator", summary, handler, answer, (*PAGING, *query))
 
 
 # fmt: off
@@ -73,8 +91,8 @@ ROUTES = [
              comparing.Comparison, (), Report),
     Endpoint("PUT", PLAYER, "report", "Set a player's profile", reporting.put_profile,
              reporting.Accepted, ("wait",), ProfileUpdate),
-    Endpoint("POST", BOARD + "/files", "admin", "Read a file of results into reports", uploads.read_upload,
-             ReadFile, ("name", "season"), "application/octet-stream", uploads.MAX_FILE_BYTES),
+    Endpoint("POST", BOARD + "/files", "operator", "Read a file of results into reports", uploads.read_upload,
+             ReadFile, uploads.PARAMETERS, "application/octet-stream", uploads.MAX_FILE_BYTES),
 
     _view("/top", "The top, or a later page", list[Row], *PAGING, "after"),
     _view("/top.csv", "The top as CSV", "text/csv", *PAGING),
@@ -84,37 +102,52 @@ ROUTES = [
              list[Row], SPLITS, reading.Friends),
     _view("/splits", "The countries, groups and teams that have players", dict[str, list[str]]),
     _view("", "A leaderboard's size, status and dates", Summary),
-    Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", catalogue.list_boards,
-             list[catalogue.BoardDescription], ("token",)),
+    Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", boards.list_boards,
+             list[boards.BoardDescription], (*PAGING, "token")),
+    Endpoint("GET", BOARD, "public", "One board", boards.get_board, boards.BoardDescription, ("token",)),
+    Endpoint("GET", BOARD + "/periods", "public", "A board's periods, those that began last first", boards.list_periods,
+             list[boards.PeriodDescription], (*PAGING, "token")),
 
-    _change("PUT", MATCH, "Replace a match's results, or restore it", operating.replace_match, Replacement),
-    _change("DELETE", MATCH, "Void a match", operating.void_match),
-    _change("POST", BOARD + "/adjustments", "Give a penalty or a bonus", operating.adjust, NewAdjustment),
-    _change("DELETE", BOARD + "/adjustments/{adjustment_id}", "Undo an adjustment", operating.undo_adjustment),
-    _change("PUT", PLAYER + "/ban", "Hide a player everywhere", operating.set_ban),
-    _change("DELETE", PLAYER + "/ban", "Bring a banned player back", operating.set_ban),
-    _change("DELETE", PLAYER, "Erase a player's profile and results", operating.erase),
-    _change("POST", "/v1/reviews/{review_id}/approve", "Count a held result", operating.decide_review),
-    _change("POST", "/v1/reviews/{review_id}/reject", "Leave a held result out", operating.decide_review),
-    _change("POST", LEADERBOARD + "/freeze", "Hold the audience's view of the board", operating.set_freeze),
-    _change("POST", LEADERBOARD + "/reveal", "Show the bottom of a frozen table live", operating.reveal, RevealCount),
-    _change("POST", LEADERBOARD + "/unfreeze", "Show everything", operating.set_freeze),
-    _change("POST", LEADERBOARD + "/close", "Make a period final", operating.set_closed),
-    _change("POST", LEADERBOARD + "/reopen", "Open a closed period again", operating.set_closed),
+    Endpoint("PUT", BOARD, "admin", "Make a board, or give it a new definition", redefining.put_board,
+             Changed, REDEFINING, redefining.BoardKeys),
+    Endpoint("PATCH", BOARD, "operator", "Change some keys of a board", redefining.patch_board,
+             Changed, REDEFINING, redefining.BoardKeys),
+    Endpoint("DELETE", BOARD, "admin", "Delete a board and its results", redefining.delete_board,
+             Changed, CHANGING, Reasoned),
+    Endpoint("POST", APPLY, "admin", "Apply the boards of a configuration file", redefining.apply_file,
+             redefining.Applied, REDEFINING, dict[str, redefining.BoardKeys], MAX_FILE_BYTES),
+    _change("DELETE", LEADERBOARD, "Remove one leaderboard", shows.delete_leaderboard, role="admin"),
 
-    Endpoint("GET", MATCH, "admin", "A match's results and changes", trail.get_match, MatchTrail),
+    _change("PUT", MATCH, "Replace a match's results, or restore it", correcting.replace_match, Replacement),
+    _change("DELETE", MATCH, "Void a match", correcting.void_match),
+    _change("POST", BOARD + "/adjustments", "Give a penalty or a bonus", correcting.adjust, NewAdjustment),
+    _change("DELETE", BOARD + "/adjustments/{adjustment_id}", "Undo an adjustment", correcting.undo_adjustment),
+    _change("PUT", PLAYER + "/ban", "Hide a player everywhere", correcting.ban),
+    _change("DELETE", PLAYER + "/ban", "Bring a banned player back", correcting.unban),
+    _change("DELETE", PLAYER, "Erase a player's profile and results", correcting.erase, role="admin"),
+    _change("POST", "/v1/reviews/{review_id}/approve", "Count a held result", correcting.approve),
+    _change("POST", "/v1/reviews/{review_id}/reject", "Leave a held result out", correcting.reject),
+    _change("POST", LEADERBOARD + "/freeze", "Hold the audience's view of the board", shows.freeze),
+    _change("POST", LEADERBOARD + "/reveal", "Show the bottom of a frozen table live", shows.reveal, RevealCount),
+    _change("POST", LEADERBOARD + "/unfreeze", "Show everything", shows.unfreeze),
+    _change("POST", LEADERBOARD + "/close", "Make a period final", shows.close),
+    _change("POST", LEADERBOARD + "/reopen", "Open a closed period again", shows.reopen),
+
+    Endpoint("GET", MATCH, "operator", "A match's results and changes", trail.get_match, MatchTrail),
     _listing(BOARD + "/players/{player_id}/results", "A player's results and changes", trail.get_player_results,
              PlayerTrail),
-    _listing(BOARD + "/matches", "The latest matches", trail.list_matches, list[RecentMatch]),
+    _listing(BOARD + "/matches", "The latest matches", trail.list_matches, list[RecentMatch], "period"),
     _listing(BOARD + "/adjustments", "The adjustments", trail.list_adjustments, list[ListedAdjustment]),
+    Endpoint("GET", PLAYER + "/export", "admin", "Everything that is stored about a player", exporting.export_player,
+             exporting.PlayerExport),
     _listing("/v1/bans", "The banned players", trail.list_bans, list[Banned]),
     _listing("/v1/changes", "Operators' changes, newest first", trail.list_changes, list[Change]),
-    _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[Entry]),
-    _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[SetAside]),
-    Endpoint("GET", "/v1/status", "admin", "Viewers and lag", health.status, health.Overview),
+    _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[ListedResult]),
+    _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[Rejection]),
+    Endpoint("GET", "/v1/status", "operator", "Viewers and lag", health.status, health.Overview),
 
     Endpoint("GET", "/healthz", "public", "Alive", health.healthz, health.Health),
     Endpoint("GET", "/readyz", "public", "Able to take reports and serve reads", health.readyz, health.Health),
-    Endpoint("GET", "/metrics", "public", "Prometheus metrics", health.metrics, "text/plain"),
+    Endpoint("GET", "/metrics", "metrics", "Prometheus metrics", health.metrics, "text/plain"),
 ]
 # fmt: on

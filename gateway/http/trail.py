@@ -1,138 +1,165 @@
 """The audit trail, reviews and what was set aside, for operators."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from boards.changes.drafts import ranked_id
-from boards.definitions.board import Board
+from boards.changes.rulings import Rulings
+from boards.definitions.board import StoredBoards
 from boards.definitions.periods import to_rfc3339
 from boards.errors import Refusal
-from boards.records import Result
-from boards.reports.admit import reporting_board
-from boards.scoring.refold import is_allowed
-from boards.text import TEAM, quoted
+from boards.records import Result, Void
+from boards.scoring.refold import Verdicts, is_allowed, meant_for, verdict_on
+from boards.text import quoted
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
 from gateway.http.trail_bodies import (
     Banned,
-    Entry,
-    EntryStatus,
-    ListedAdjustment,
+    ListedResult,
     MatchStatus,
     MatchTrail,
     PlayerTrail,
     RecentMatch,
-    SetAside,
-    changes_of,
-    entry_of,
-    season_of,
+    ResultStatus,
+    listed_adjustment,
+    listed_change,
+    listed_rejection,
+    listed_result,
+    periods_of,
 )
-from gateway.views.bodies import number
 from gateway.views.paths import MAX_LIMIT
-from storage.ledger.audit import AuditTrail
+from storage.ledger.audit import AuditTrail, Paging
+from storage.ledger.writing import NOT_COUNTED, PLAYER_ACTIONS
 
-MATCH_ACTIONS = ("replace", "void")
-PLAYER_ACTIONS = ("adjust", "undo adjustment", "ban", "unban", "approve", "reject")
+MATCH_ACTIONS = ("replace", "restore", "void")
+SPARE_MATCHES = 400  # read beyond a page, since a match that was corrected stands more than once
+
+
+def match_tag(revision: int, results: Sequence[Result]) -> str:
+    """A match's ETag, which changes with each correction and each further result."""
+    return f'"{revision:x}-{len(results)}"'
 
 
 async def get_match(call: Call) -> Response:
-    board, match_id = reporting_board(call.gateway.boards, call.board.name), call.id("match_id")
+    board, match_id = call.reporting_board, call.id("match_id")
     async with call.gateway.ledger(exact=False) as ledger:
-        entries = await _entries(ledger, board, await ledger.match_results([board.name], match_id))
-        changes = await ledger.changes((MAX_LIMIT, 0), match_id, MATCH_ACTIONS, board.name)
-    if not entries and not changes:
+        void = (await ledger.voids([(board.key, match_id)])).last_void(board.key, match_id)
+        results = await ledger.match_results([board.key], match_id)
+        listed = await with_statuses(ledger, call.gateway.catalog.stored, results)
+        lines = await ledger.changes_to(match_id, MATCH_ACTIONS, board.key)
+    if not results and not lines:
         raise Refusal("not_found", f"board {board.name} has no match {quoted(match_id)}")
-    status = _match_status(bool(changes), any(entry.status == "counted" for entry in entries))
-    return json_response(MatchTrail(match_id, status, entries, changes_of(changes)))
+    periods = periods_of(board, [result for result in results if result.revision == results[-1].revision])
+    changes = [listed_change(line, results) for line in lines]
+    response = json_response(MatchTrail(match_id, _match_status(void), periods, listed, changes))
+    response.headers.append((b"etag", match_tag(void.revision if void else 0, results).encode()))
+    return response
 
 
 async def get_player_results(call: Call) -> Response:
     board, player_id, paging = call.board, call.id("player_id"), call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
-        entries = await _entries(
-            ledger, board, await ledger.player_results(board.name, ranked_id(board, player_id), paging)
-        )
-        changes = await ledger.changes((MAX_LIMIT, 0), ranked_id(board, player_id), PLAYER_ACTIONS, board.name)
-    return json_response(PlayerTrail(player_id, entries, changes_of(changes)))
+        results = await ledger.player_results(board.key, ranked_id(board, player_id), paging)
+        listed = await with_statuses(ledger, call.gateway.catalog.stored, results)
+        lines = await ledger.changes_to(ranked_id(board, player_id), PLAYER_ACTIONS, board.key)
+    return json_response(PlayerTrail(player_id, listed, list(map(listed_change, lines))))
 
 
 async def list_matches(call: Call) -> Response:
-    board, (limit, offset) = reporting_board(call.gateway.boards, call.board.name), call.paging(20)
+    board, paging, period = call.reporting_board, call.paging(20), call.query_text("period")
+    listed: list[RecentMatch] = []
     async with call.gateway.ledger(exact=False) as ledger:
-        ids = (await ledger.recent_matches(board.name))[offset : offset + limit]
-        voids, sizes = await ledger.voids((board.name, each) for each in ids), await ledger.match_sizes(board.name, ids)
-    listed = {}
-    for (match_id, revision), (size, at) in sorted(sizes.items()):
-        current = voids.revision_of(board.name, match_id)
-        listed[match_id] = RecentMatch(match_id, to_rfc3339(at), size, _match_status(current > 0, revision == current))
-    return json_response([listed[match_id] for match_id in ids])
+        recent = list(
+            dict.fromkeys(await ledger.recent_matches(board.key, period, paging.stretch.stop + SPARE_MATCHES))
+        )
+        while recent and len(listed) < paging.stretch.stop:
+            ids, recent = recent[: paging.stretch.stop], recent[paging.stretch.stop :]
+            voids = await ledger.voids((board.key, match_id) for match_id in ids)
+            for match_id, (*_, last) in (await ledger.match_revisions(board.key, ids)).items():
+                periods = periods_of(board, [last.sample] if last.sample else [])
+                status = _match_status(voids.last_void(board.key, match_id))
+                if period is None or period in periods:
+                    listed.append(RecentMatch(match_id, to_rfc3339(last.received_at), last.size, status, periods))
+    return json_response(listed[paging.stretch])
 
 
 async def list_adjustments(call: Call) -> Response:
-    board, (limit, offset) = call.board, call.paging(MAX_LIMIT)
+    board, paging = call.board, call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
-        found = (await ledger.adjustments(board.name))[offset : offset + limit]
-        reasons = await ledger.reasons([each.revision for each in found])
-    return json_response(
-        [
-            ListedAdjustment(
-                each.adjustment_id,
-                each.player_id.removeprefix(TEAM),
-                number(each.points, each.decimals),
-                season_of(each.seasons),
-                reasons.get(each.revision),
-                each.undone,
-            )
-            for each in found
-        ]
-    )
+        found = (await ledger.adjustments(board.key))[paging.stretch]
+        reasons = await ledger.reasons([adjustment.revision for adjustment in found])
+    return json_response([listed_adjustment(adjustment, reasons.get(adjustment.revision)) for adjustment in found])
 
 
 async def list_bans(call: Call) -> Response:
-    limit, offset = call.paging(MAX_LIMIT)
+    paging = call.paging(MAX_LIMIT)
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_response(list(map(Banned, sorted((await ledger.rulings("ban")).banned)[offset : offset + limit])))
+        return json_response(list(map(Banned, sorted(await ledger.banned())[paging.stretch])))
 
 
 async def list_changes(call: Call) -> Response:
+    changes = []
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_response(changes_of(await ledger.changes(call.paging(50))))
+        for line in await ledger.changes(call.paging(50)):
+            is_replacement = line.action == "replace" and line.board and line.target
+            results = await ledger.match_results([str(line.board)], str(line.target)) if is_replacement else None
+            changes.append(listed_change(line, results))
+    return json_response(changes)
 
 
 async def list_reviews(call: Call) -> Response:
+    """Those that a void or a correction has overtaken are left out."""
+    paging, boards = call.paging(), call.gateway.catalog.stored
+    pending: list[Result] = []
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_response([entry_of(result, "held") for result in await ledger.pending_reviews(call.paging())])
+        page = Paging(MAX_LIMIT, 0)
+        while len(pending) < paging.stretch.stop:
+            held = await ledger.undecided_reviews(page)
+            voids = await ledger.voids((result.board, result.match_id) for result in held)
+            pending += [
+                result for result in held if result.board in boards and not voids.objection_to(result.board, result)
+            ]
+            if len(held) < page.limit:
+                break
+            page = Paging(page.limit, page.stretch.stop)
+    return json_response([listed_result(result, "held") for result in pending[paging.stretch]])
 
 
 async def list_rejected(call: Call) -> Response:
     async with call.gateway.ledger(exact=False) as ledger:
-        rows = await ledger.rejected(call.paging())
+        return json_response(list(map(listed_rejection, await ledger.rejected(call.paging()))))
+
+
+async def with_statuses(ledger: AuditTrail, boards: StoredBoards, results: list[Result]) -> list[ListedResult]:
+    """Results as the trail lists them, each with whether it counts."""
+    results = [result for result in results if result.board in boards]
+    players = {result.player_id for result in results}
+    voids = await ledger.voids((boards[result.board].source, result.match_id) for result in results)
+    verdicts = await ledger.verdicts(players)
+    missed: Counter[tuple[object, ...]] = Counter()  # how many leaderboards each result does not count on
+    for rejection in await ledger.rejected_of(players):
+        if isinstance(rejection.record, Result) and rejection.reason.startswith(NOT_COUNTED):
+            missed[_identity(rejection.record)] += 1
     listed = []
-    for at, reason, record in rows:
-        if isinstance(record, Result):
-            entry = entry_of(record, "rejected")
-            listed.append(SetAside(to_rfc3339(at), reason, entry.board, entry.match_id, entry.player_id, entry))
-        else:
-            listed.append(SetAside(to_rfc3339(at), f"{reason} ({record.source})", None, None, None, record.excerpt))
-    return json_response(listed)
-
-
-async def _entries(ledger: AuditTrail, board: Board, results: list[Result]) -> list[Entry]:
-    source, ids = board.teams_of or board.name, {result.match_id for result in results}
-    voids, sizes = await ledger.voids((source, each) for each in ids), await ledger.match_sizes(source, ids)
-    verdicts = await ledger.verdicts({result.player_id for result in results})
-    entries = []
     for result in results:
-        status: EntryStatus
-        current = voids.revision_of(result.board, result.match_id)
-        if result.revision != current:
-            status = "replaced" if (result.match_id, current) in sizes else "voided"
-        elif is_allowed(result, verdicts[result.player_id]):
-            status = "counted"
-        else:
-            status = (
-                "rejected" if (result.board, result.match_id, result.scorer) in verdicts[result.player_id] else "held"
-            )
-        entries.append(entry_of(result, status))
-    return entries
+        counts_nowhere = missed[_identity(result)] >= len(meant_for(boards, result))
+        status = _status(voids, boards[result.board].source, result, verdicts[result.player_id])
+        listed.append(listed_result(result, "set_aside" if status == "counted" and counts_nowhere else status))
+    return listed
 
 
-def _match_status(changed: bool, has_results: bool) -> MatchStatus:
-    return "counted" if not changed else "replaced" if has_results else "voided"
+def _identity(result: Result) -> tuple[object, ...]:
+    return result.board, result.match_id, result.player_id, result.scorer, result.revision
+
+
+def _status(voids: Rulings, source: str, result: Result, verdicts: Verdicts) -> ResultStatus:
+    objection = voids.objection_to(source, result)
+    if objection:
+        return objection
+    if is_allowed(result, verdicts):
+        return "counted"
+    return "rejected" if verdict_on(result, verdicts) else "held"
+
+
+def _match_status(void: Void | None) -> MatchStatus:
+    return "counted" if void is None else "replaced" if void.replaced else "voided"

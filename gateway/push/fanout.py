@@ -15,6 +15,9 @@ class Watcher(Protocol):
 
     def push(self, path: str, message: Outgoing) -> None: ...
 
+    def renew(self, path: str) -> None:
+        """The definition of this path's board has changed."""
+
 
 def fan_out(watchers: Iterable[Watcher], path: str, message: Outgoing, now: float) -> None:
     """Writes straight to each idle socket. Whatever is unusual is left to the connection and its transport."""

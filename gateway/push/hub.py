@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NoReturn, Protocol
 
@@ -12,7 +13,7 @@ from gateway.metrics import Metrics
 from gateway.push.fanout import Watcher
 from gateway.push.feeds import Channel, Feed
 from gateway.views.paths import Paths, Selector, View
-from gateway.views.reader import Reader
+from gateway.views.reader import Reader, subjects_of
 
 TICK_S = 0.5
 MAX_WATCHED_ROWS = 500_000  # over all distinct views: some 45,000 players with neighbours, read within a second or two
@@ -23,13 +24,15 @@ ChannelKey = tuple[Selector, Visibility, str]
 
 class Member(Protocol):
     def tick(self, now: float) -> None:
-        """Called on every tick."""
+        """Called twice a second."""
 
     def leave(self) -> None:
         """The gateway is shutting down."""
 
 
 class Hub:
+    """A change wakes only the channels that are listed under one of its subjects."""
+
     def __init__(self, reader: Reader, paths: Paths, keys: Keys, metrics: Metrics, interval_s: float) -> None:
         self.paths = paths
         self.keys = keys
@@ -41,7 +44,10 @@ class Hub:
         self._reader = reader
         self._interval_s = interval_s
         self._channels: dict[ChannelKey, Channel] = {}
+        self._by_subject: defaultdict[str, set[Channel]] = defaultdict(set)
         self._rows = 0
+        self._profile_check: asyncio.TimerHandle | None = None
+        self._profiles_checked_at = 0.0
 
     @property
     def views(self) -> int:
@@ -58,9 +64,9 @@ class Hub:
                 )
             self._rows += view.rows
             if channel is None:
-                channel = self._channels[key] = Channel(
-                    self._reader, self.metrics, view.selector, visibility, self._interval_s
-                )
+                channel = Channel(self._reader, self.metrics, view.selector, visibility, self._interval_s)
+                self._channels[key] = channel
+                self._list(channel, subjects_of(channel.target().leaderboard))
             feed = channel.add(view)
         feed.watchers.setdefault(path, {})[watcher] = None
         self.subscriptions += 1
@@ -75,18 +81,43 @@ class Hub:
             self._rows -= feed.view.rows
             del feed.channel.feeds[feed.view]
             if not feed.channel.feeds:
+                self._list(feed.channel, ())
                 self._channels.pop(_channel_key(feed.view, feed.channel.visibility)).task.cancel()
 
-    def changed(self, boards: Collection[str] | None, received_at: int) -> None:
-        for channel in self._channels.values():
-            if boards is None or channel.selector.board.name in boards:
-                channel.check(received_at)
+    def changed(self, subjects: Collection[str] | None, due_at: int) -> None:
+        if subjects is None:
+            for channel in self._channels.values():
+                target = channel.target()
+                self._list(channel, subjects_of(target.leaderboard))  # its window may have rolled over
+                channel.check(target)
+            return
+        for subject in subjects:
+            for channel in self._by_subject.get(subject, ()):
+                channel.check(channel.target(), due_at)
+
+    def profiles_changed(self) -> None:
+        """Looks through the feeds for those players: at once, but no more often than updates go out."""
+        if self._profile_check is None:
+            wait_s = max(self._profiles_checked_at + self._interval_s - time.monotonic(), 0)
+            self._profile_check = asyncio.get_running_loop().call_later(wait_s, self._check_profiles)
+
+    def renew(self, boards: Collection[str] | None) -> None:
+        """Has the watchers of these boards, or of all, read their paths again.
+
+        A bare name may have become a board's.
+        """
+        for channel in list(self._channels.values()):
+            if boards is None or channel.selector.board.name in boards or channel.selector.guessed:
+                for feed in list(channel.feeds.values()):
+                    for path, watchers in list(feed.watchers.items()):
+                        for watcher in list(watchers):
+                            watcher.renew(path)
 
     async def run(self) -> NoReturn:
         while True:
             await asyncio.sleep(TICK_S)
             self.now = now = time.monotonic()
-            self.changed(None, 0)  # a window may have rolled over
+            self.changed(None, 0)
             for member in list(self.members):
                 member.tick(now)
 
@@ -100,6 +131,21 @@ class Hub:
             await asyncio.sleep(over_s / 100)
         for member in list(self.members):
             member.leave()
+
+    def _list(self, channel: Channel, subjects: tuple[str, ...]) -> None:
+        if subjects != channel.subjects:
+            for subject in set(channel.subjects):
+                self._by_subject[subject].remove(channel)
+                if not self._by_subject[subject]:
+                    del self._by_subject[subject]
+            for subject in subjects:
+                self._by_subject[subject].add(channel)
+            channel.subjects = subjects
+
+    def _check_profiles(self) -> None:
+        self._profile_check, self._profiles_checked_at = None, time.monotonic()
+        for channel in self._channels.values():
+            channel.check_profiles()
 
 
 def _channel_key(view: View, visibility: Visibility) -> ChannelKey:

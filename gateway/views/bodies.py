@@ -10,8 +10,8 @@ from boards.amounts import to_text
 from boards.definitions.board import Board
 from boards.definitions.leaderboards import Leaderboard
 from boards.definitions.periods import to_rfc3339
-from boards.records import decode_profile
-from boards.scoring.order import decode_extras
+from boards.scoring.profiles import decode_profile
+from boards.scoring.standings import decode_extras
 from storage.pages import Page
 
 Status = Literal["live", "updating", "frozen", "final"]
@@ -24,7 +24,7 @@ class Row(msgspec.Struct, gc=False):
     player_id: str
     name: str
     score: Number
-    tie_breakers: tuple[int, ...] | UnsetType = UNSET
+    tie_breakers: tuple[int | None, ...] | UnsetType = UNSET
     country: str | UnsetType = UNSET
     avatar: str | UnsetType = UNSET
     metadata: JsonObject = UNSET
@@ -49,6 +49,8 @@ class Summary(msgspec.Struct):
     starts_at: str | None
     ends_at: str | None
     revealed: int | UnsetType = UNSET
+    revision: int | UnsetType = UNSET  # of a final table
+    board_revision: int | UnsetType = UNSET  # once the board has been changed: a page then reads it again
 
 
 class Problem(msgspec.Struct):
@@ -62,7 +64,7 @@ def number(units: int, decimals: int) -> int | Raw:
 
 def rows_of(board: Board, page: Page) -> list[Row]:
     """Works by column, since most of the cost of a view is here and most columns are empty."""
-    keys, players, profiles, notes = msgspec.structs.astuple(page.columns)
+    keys, players, profiles, extras = msgspec.structs.astuple(page.columns)
     ids = [player[1:].decode() for player in players] if board.teams_of else list(map(bytes.decode, players))
     scores: list[Any] = page.order.scores(keys)
     if board.decimals:
@@ -72,6 +74,8 @@ def rows_of(board: Board, page: Page) -> list[Row]:
         for row, key in zip(rows, keys, strict=True):
             row.tie_breakers = page.order.standing(key).breakers
     for row, known in zip(compress(rows, profiles), map(decode_profile, filter(None, profiles)), strict=True):
+        if known.scoped:
+            known = known.seen_on(board.source)
         if known.name:
             row.name = known.name
         if known.country:
@@ -80,18 +84,19 @@ def rows_of(board: Board, page: Page) -> list[Row]:
             row.avatar = known.avatar
         if known.metadata:
             row.metadata = Raw(known.metadata)
-    if any(notes):
-        for row, noted in zip(compress(rows, notes), map(decode_extras, filter(None, notes)), strict=True):
-            row.group, row.team_id = noted.group[1] if noted.group else UNSET, noted.team[1] if noted.team else UNSET
+    if any(extras):
+        for row, found in zip(compress(rows, extras), map(decode_extras, filter(None, extras)), strict=True):
+            row.group, row.team_id = found.group[1] if found.group else UNSET, found.team[1] if found.team else UNSET
     return rows
 
 
 def player_view(board: Board, page: Page) -> PlayerView:
     rows, own = rows_of(board, page), page.place - page.start
+    place = rows[own].rank if page.ahead is None else page.ahead + 1  # a dense rank counts scores, not players
     return PlayerView(
         *msgspec.structs.astuple(rows[own]),
         players=page.players,
-        top_percent=min(-(-rows[own].rank * 10_000 // page.players) / 100, 100),  # rounded up, so never 0
+        top_percent=min(-(-place * 10_000 // page.players) / 100, 100),  # rounded up, so never 0
         exact=page.rank_error is None,
         rank_error=UNSET if page.rank_error is None else page.rank_error,
         above=rows[:own],
@@ -99,11 +104,21 @@ def player_view(board: Board, page: Page) -> PlayerView:
     )
 
 
-def summary(leaderboard: Leaderboard, players: int, status: Status, revealed: int | None) -> Summary:
+def summary(
+    leaderboard: Leaderboard, players: int, status: Status, revealed: int | None, revision: int | None
+) -> Summary:
+    board = leaderboard.board
     starts_at, ends_at = map(to_rfc3339, leaderboard.bounds) if leaderboard.bounds else (None, None)
-    title = leaderboard.board.title
     return Summary(
-        leaderboard.name, title, players, status, starts_at, ends_at, UNSET if revealed is None else revealed
+        leaderboard=leaderboard.name,
+        title=board.title,
+        players=players,
+        status=status,
+        starts_at=starts_at,
+        ends_at=ends_at,
+        revealed=UNSET if revealed is None else revealed,
+        revision=revision or UNSET,
+        board_revision=board.revision if board.was_changed else UNSET,
     )
 
 

@@ -7,11 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from boards.amounts import LARGEST
-from boards.definitions.board import Board
 from boards.definitions.periods import THE_END, THE_START
 from boards.errors import Refusal
 from boards.scoring.standings import Standing
-from boards.text import MAX_ID_BYTES, TEAM
+from boards.text import MAX_ID_BYTES, TEAM, is_text
 
 Total = Annotated[int, Meta(ge=-LARGEST, le=LARGEST)]
 
@@ -19,7 +18,7 @@ Total = Annotated[int, Meta(ge=-LARGEST, le=LARGEST)]
 class Cursor(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
     score: Total
     reached: Annotated[int, Meta(ge=THE_START, le=THE_END)]
-    breakers: tuple[Total, ...]
+    breakers: tuple[Total | None, ...]
     player: Annotated[bytes, Meta(max_length=len(TEAM) + MAX_ID_BYTES)]
 
     @property
@@ -31,9 +30,9 @@ def cursor_text(standing: Standing, player: bytes) -> str:
     return msgspec.msgpack.encode(Cursor(standing.score, standing.reached, standing.breakers, player)).hex()
 
 
-def parse_cursor(board: Board, text: str) -> Cursor:
+def parse_cursor(text: str) -> Cursor:
     with suppress(ValueError, msgspec.DecodeError):
         cursor = msgspec.msgpack.decode(bytes.fromhex(text), type=Cursor)
-        if len(cursor.breakers) == len(board.breakers):
+        if is_text(cursor.player.decode().removeprefix(TEAM)):
             return cursor
     raise Refusal("invalid_request", "after must be as the Link header gave it")

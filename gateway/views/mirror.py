@@ -1,95 +1,103 @@
-"""A gateway's copy of one lane's state. Notices keep it current, and polling keeps it right when they are lost."""
+"""A gateway's copy of one lane's state and facts. Notices keep it current, and polling finds out when they have not."""
 
-from typing import NamedTuple
+import asyncio
+from collections import deque
 
-from boards.definitions.parsing import require_same_rules
 from pubsub.log import Positions
-from pubsub.notices import Notice
-from storage.rankings import state as fields
+from storage.rankings.facts import Facts
 from storage.rankings.generations import Generation, Lane, current_generation
-from storage.rankings.reading import Rankings
+from storage.rankings.reading import Rankings, read_with_facts
 from storage.rankings.server import RedisServer
-from storage.rankings.state import Freezes, State, clock_of
+from storage.rankings.state import Fields, HeardNotice, ShardState, positions_of, settled_of
 
-
-class News(NamedTuple):
-    fields: State  # those that changed
-    everything: bool = False  # any view may have changed, whatever the fields say
+NOTICE_GRACE_S = 0.1  # for which a commit that a poll has seen may still be on its way as a notice
+RECENT_NOTICES = 64
 
 
 class Mirror:
+    """Each notice names the commit before it, so the mirror knows when it has missed one.
+
+    Then it reads everything anew.
+    """
+
     def __init__(self, redis: RedisServer, lane: Lane) -> None:
         self.rankings: Rankings | None = None
-        self.finals: dict[str, str] = {}
-        self.closed: set[str] = set()
-        self.freezes: Freezes = {}
+        self.facts = Facts()
         self.positions: Positions = {}
         self.settled: Positions = {}
+        self.is_out_of_step = False
         self._redis = redis
         self._lane = lane
-
-    def leaderboards(self) -> set[str]:
-        """The names of those that have results."""
-        return {name for state in self._states for name in fields.named(state, fields.VERSION)} | self.finals.keys()
-
-    def is_new(self, clock: int, notice: Notice) -> bool:
-        if self.rankings is None or notice.generation != self.rankings.generation.layout.id:
-            return False
-        return clock != clock_of(self._states[notice.shard])
-
-    def hear(self, clock: int, notice: Notice) -> News | None:
-        """None if it takes a poll: a notice was missed, a period has closed, or a board's rules must be checked."""
-        state = self._states[notice.shard]
-        new_rules = any(name.startswith(fields.RULES) for name in notice.fields.keys() - state.keys())
-        if clock != clock_of(state) + 1 or fields.CLOSINGS in notice.fields or new_rules:
-            return None
-        state |= notice.fields
-        state[fields.CLOCK] = str(clock)
-        self.positions |= fields.by_partition([notice.fields], fields.POSITION)
-        self.settled |= fields.by_partition([notice.fields], fields.SETTLED)
-        return self._news(notice.fields, renewed=False)
-
-    async def poll(self) -> News:
-        clocks = list(map(clock_of, self._states))
-        generation = await current_generation(self._redis, self._lane)
-        states = await generation.states()
-        replaced = self.rankings is None or self.rankings.generation.layout != generation.layout
-        renewed = replaced or any(map(_is_renewed, self._states, states))
-        if renewed:
-            await self._read_closings(generation, states)
-        require_same_rules(self._lane.boards, fields.stored_rules(states))
-        changed: State = {}
-        if replaced:
-            self.rankings = Rankings(generation, states)
-        else:
-            for old, new, asked_at in zip(self._states, states, clocks, strict=True):
-                # Notices may have overtaken this reply. A clock below the one known before it was sent is a failover.
-                if renewed or not asked_at <= clock_of(new) < clock_of(old):
-                    changed |= new.items() - old.items()
-                    old.clear()
-                    old |= new
-        self.positions = fields.by_partition(self._states, fields.POSITION)
-        self.settled = fields.by_partition(self._states, fields.SETTLED)
-        return self._news(changed, renewed)
+        self._recent: deque[HeardNotice] = deque(maxlen=RECENT_NOTICES)  # some may have come during a reload
 
     @property
-    def _states(self) -> list[State]:
-        return self.rankings.states if self.rankings else []
+    def closed(self) -> set[str]:
+        """The family names of closed periods."""
+        return self.facts.closed
 
-    async def _read_closings(self, generation: Generation, states: list[State]) -> None:
-        finals: dict[str, str] = {}
-        closed: set[str] = set()
-        for shard, state in zip(generation.shards, states, strict=True):
-            finals |= await shard.finals({fields.EPOCH: state[fields.EPOCH]})
-            closed.update(map(bytes.decode, await shard.ask({}, "SMEMBERS", shard.closed_key)))
-        self.finals, self.closed = finals, closed
+    def hear(self, heard: HeardNotice) -> list[str] | None:
+        """Takes in a notice that follows on, and returns the subjects of the facts that it changed.
 
-    def _news(self, changed: State, renewed: bool) -> News:
-        everything = renewed or bool(fields.named(changed, fields.FREEZES))
-        if everything:
-            self.freezes = fields.freezes_of(self._states)
-        return News(changed, everything or fields.PROFILES in changed)
+        None for any other.
+        """
+        self._recent.append(heard)
+        notice = heard.notice
+        if self.rankings is None or notice.generation != self.rankings.generation.layout.id:
+            return None
+        state = self.rankings.states[notice.shard]
+        if heard.previous != state.commit:
+            self.is_out_of_step |= heard.clock > state.clock
+            return None
+        state.clock, state.commit = heard.clock, notice.commit
+        self.positions |= notice.positions
+        self.settled |= notice.settled
+        if not notice.facts:
+            return []
+        state.facts = notice.commit
+        return self.facts.update(notice.facts)
+
+    async def poll(self) -> bool:
+        """Compares the copy with Redis.
+
+        Returns whether it had to be read anew, in which case anything may have changed.
+        """
+        generation = await current_generation(self._redis, self._lane)
+        rankings = self.rankings
+        is_same = rankings is not None and rankings.generation.layout == generation.layout
+        if rankings and is_same and not self.is_out_of_step and await self._is_in_step(rankings):
+            return False
+        await self._reload(generation, rankings if is_same else None)
+        return True
+
+    async def _is_in_step(self, rankings: Rankings) -> bool:
+        clocks_when_asked = [state.clock for state in rankings.states]
+        polled = await rankings.generation.states()
+        for known, found, clock_when_asked in zip(rankings.states, polled, clocks_when_asked, strict=True):
+            has_gone_back = found.clock < clock_when_asked
+            has_forked = found.clock == known.clock and found.commit != known.commit
+            if has_gone_back or has_forked or found.epoch != known.epoch:
+                return False
+        if _is_ahead(polled, rankings.states):
+            await asyncio.sleep(NOTICE_GRACE_S)
+        for known, found in zip(rankings.states, polled, strict=True):
+            known.tables, known.switched = found.tables, found.switched  # no notice tells of these
+        return not _is_ahead(polled, rankings.states)
+
+    async def _reload(self, generation: Generation, known: Rankings | None) -> None:
+        """The facts can be many, so they are read only if they differ."""
+        states, facts = await generation.states(), self.facts
+        if known is None or [state.facts for state in states] != [state.facts for state in known.states]:
+            shards: list[tuple[ShardState, Fields]] = await asyncio.gather(*map(read_with_facts, generation.shards))
+            states, facts = [state for state, _ in shards], Facts()
+            for _, fields in shards:
+                facts.update(fields)
+        self.rankings, self.facts = Rankings(generation, states), facts
+        self.positions, self.settled = positions_of(states), settled_of(states)
+        for heard in list(self._recent):
+            self.hear(heard)
+        self._recent.clear()
+        self.is_out_of_step = False
 
 
-def _is_renewed(old: State, new: State) -> bool:
-    return any(old.get(name) != new.get(name) for name in (fields.EPOCH, fields.CLOSINGS))
+def _is_ahead(polled: list[ShardState], known: list[ShardState]) -> bool:
+    return any(found.clock > state.clock for found, state in zip(polled, known, strict=True))

@@ -8,12 +8,14 @@ from urllib.parse import parse_qsl, unquote
 import msgspec
 
 from boards.changes.drafts import ranked_id
-from boards.definitions.board import Board, Boards, Split
+from boards.definitions.board import Board, Split
+from boards.definitions.catalog import Catalog
 from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board, leaderboard_of
 from boards.definitions.periods import WINDOWS
 from boards.errors import Refusal
 from boards.reports.bodies import Id
 from boards.text import is_text, quoted
+from gateway.access import Caller, Visibility
 from gateway.views.cursors import Cursor, parse_cursor
 
 PREFIX = "/v1/leaderboards/"
@@ -34,9 +36,10 @@ class Selector(msgspec.Struct, frozen=True, cache_hash=True):
     window: int = 0  # an index into the board's windows
     fixed: Leaderboard | None = None
     guessed: bool = False  # a bare name, taken for a season of the default board: unknown until it has results
+    revision: int = 0  # of a final table, if not the last
 
     def at(self, ms: int) -> Leaderboard:
-        return self.fixed or calendar_of(self.board).at(ms)[self.window]
+        return self.fixed or calendar_of(self.board).current(ms)[self.window]
 
 
 class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
@@ -52,6 +55,12 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     def rows(self) -> int:
         return {"top": self.size, "player": 2 * self.size + 1}.get(self.kind) or len(self.players) or 1
 
+    def visibility_for(self, caller: Caller) -> Visibility:
+        """How much of this view a caller sees. An earlier revision may hold players who were banned since."""
+        if self.selector.revision:
+            caller.require("report")
+        return caller.visibility(self.selector.board)
+
 
 class _Query(msgspec.Struct, frozen=True):
     split: tuple[str, str] | None
@@ -61,13 +70,18 @@ class _Query(msgspec.Struct, frozen=True):
     after: str
     players: tuple[str, ...]
     token: str | None
+    revision: int
 
 
 class Paths:
-    def __init__(self, boards: Boards) -> None:
-        self._boards = boards
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self.selector = lru_cache(maxsize=1024)(self._selector)
         self._cached_query = lru_cache(maxsize=1024)(_query)
+
+    def forget(self) -> None:
+        """Called when boards have changed."""
+        self.selector.cache_clear()
 
     def parse(self, target: str, friends: Sequence[Id] | None = None) -> tuple[View, str | None]:
         """Takes a path with its query, still percent-encoded. Returns the view, and the token that came with it."""
@@ -79,12 +93,14 @@ class Paths:
         selector = self.selector(name)
         query = self._cached_query(text) if len(text) <= MAX_CACHED_CHARACTERS else _query(text)
         board, split = selector.board, ""
+        if query.revision:
+            selector = msgspec.structs.replace(selector, revision=query.revision)
         if query.split and kind != "splits":
             if query.split[0] not in board.split_by:
                 raise _invalid(f"{query.split[0]}: board {board.name} does not have it in split_by")
             split = "=".join(query.split)
         if kind == "top":
-            after = parse_cursor(board, query.after) if query.after else None
+            after = parse_cursor(query.after) if query.after else None
             return View(kind, selector, split, query.limit, (), query.offset, after), query.token
         if kind == "player":
             player_id = ranked_id(board, _player_id(decoded(rest[8:])))
@@ -94,7 +110,7 @@ class Paths:
         players = {*query.players, *map(str, friends or ())}
         if len(players) > MAX_FRIENDS:
             raise _invalid(f"players: up to {MAX_FRIENDS}")
-        ids = sorted(ranked_id(board, _player_id(each)) for each in players)
+        ids = sorted(ranked_id(board, _player_id(player)) for player in players)
         return View(kind, selector, split, 0, tuple(ids)), query.token
 
     def token(self, target: str) -> str | None:
@@ -103,9 +119,9 @@ class Paths:
     def _selector(self, encoded: str) -> Selector:
         name = decoded(encoded)
         board_name, colon, period = name.partition(":")
-        if not colon and name in self._boards:
-            return Selector(self._boards[name])
-        board = find_board(self._boards, board_name if colon else None)
+        if not colon and name in self._catalog.served:
+            return Selector(self._catalog.served[name])
+        board = find_board(self._catalog.served, board_name if colon else None)
         period = period if colon else name
         if period in board.windows:
             return Selector(board, board.windows.index(period))
@@ -113,7 +129,7 @@ class Paths:
             leaderboard = leaderboard_of(board, period)
         except Refusal:
             if not colon and name not in WINDOWS and not name[:4].isdigit():
-                find_board(self._boards, name)  # raises: it looks more like a board than a period
+                find_board(self._catalog.served, name)  # raises: it looks more like a board than a period
             raise
         guessed = not colon and leaderboard.window == "named" and period != board.season
         return Selector(board, 0, leaderboard, guessed)
@@ -152,6 +168,7 @@ def _query(text: str) -> _Query:
         values.get("after", ""),
         tuple(value for name, value in fields if name == "player"),
         values.get("token"),
+        whole_number("revision", values["revision"], 1, MAX_OFFSET) if "revision" in values else 0,
     )
 
 

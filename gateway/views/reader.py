@@ -5,33 +5,42 @@ from typing import Literal
 
 import msgspec
 
-from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.board import Board
+from boards.definitions.catalog import Catalog
+from boards.definitions.leaderboards import Leaderboard, find_leaderboard
 from boards.definitions.periods import now_ms
 from boards.errors import Refusal, Unavailable
 from boards.reports.bodies import to_json
 from boards.scoring.histogram import Histogram
-from boards.scoring.order import smallest_order
 from boards.text import quoted
 from gateway.access import Visibility
 from gateway.views.bodies import Status, player_view, rows_of, split_values, summary
+from gateway.views.changes import behind_freeze, next_tick
 from gateway.views.cursors import cursor_text
 from gateway.views.histograms import Histograms
 from gateway.views.paths import Selector, View
 from gateway.views.tracker import Tracker
-from storage.ledger.finals import LedgerRankings
+from storage import plans
 from storage.ledger.postgres import Postgres
+from storage.ledger.sources import FinalSource, TotalsSource
 from storage.pages import Page, Ranking
-from storage.rankings import plans
 from storage.rankings.reading import Rankings
 from storage.rankings.shard import Stale
+from storage.sources import Plan, Source
 
-Stamp = tuple[str, int]  # while it stays the same, so does the view
+Stamp = tuple[str, int]  # a leaderboard and the tick of its last change: while it stays the same, so do its standings
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
+    """A view as it was read."""
+
     body: bytes | None  # None for a player without a standing
     leaderboard: str
     status: Status
+    board: Board  # under the rules that ranked it
+    read_at: int  # a tick
+    players: Sequence[bytes] = ()  # whose profiles it shows
+    revision: int | None = None  # of a final table
     next_page: str = ""  # the query that continues a full page of the top
 
     def outdated(self) -> "Reading":
@@ -42,118 +51,183 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, body=body, status="updating")
 
 
-class Source(msgspec.Struct, gc=False):
-    """What some callers see of a selector at this moment."""
+class Target(msgspec.Struct, gc=False):
+    """What some callers see of a selector at this moment, and where that is."""
 
     tracker: Tracker
     leaderboard: Leaderboard
     store: Literal["redis", "finals", "totals"]
     status: Status
     stamp: Stamp
+    revision: int | None = None  # of the final table
+
+    def is_current(self, stamp: Stamp | None, reading: Reading) -> bool:
+        """Whether a reading that was made under this stamp is still what a new one would give."""
+        return stamp == self.stamp and not self.tracker.changes.has_new_profile(reading.players, reading.read_at)
+
+
+def subjects_of(leaderboard: Leaderboard) -> tuple[str, ...]:
+    """Everything whose change may change a leaderboard's views.
+
+    The last matters only to those who see through a freeze.
+    """
+    board = leaderboard.board
+    return leaderboard.key, board.key, board.source, behind_freeze(board.source)
 
 
 class Reader:
-    def __init__(self, trackers: dict[int, Tracker], postgres: Postgres) -> None:
+    """Reads any view from any source. `trackers` are by delay, and are kept in step with the catalog."""
+
+    def __init__(self, catalog: Catalog, trackers: dict[int, Tracker], postgres: Postgres) -> None:
+        self._catalog = catalog
         self._trackers = trackers
-        self._ledgers = {"finals": LedgerRankings(postgres, True), "totals": LedgerRankings(postgres, False)}
+        self._postgres = postgres
         self._histograms = Histograms()
 
-    def source(self, selector: Selector, visibility: Visibility) -> Source:
-        delay = selector.board.delay if visibility == "audience" else 0
+    def locate(self, selector: Selector, visibility: Visibility) -> Target:
+        board = selector.board
+        delay = board.delay if visibility == "audience" else 0
         tracker, leaderboard = self._trackers[delay], selector.at(now_ms() - delay * 1000)
-        name = leaderboard.name
-        stamp = name, tracker.stamp(name)
-        if name in tracker.mirror.finals:
-            return Source(tracker, leaderboard, "finals", "final", stamp)
-        status: Status = "updating" if tracker.behind else "live"
-        if selector.board.name not in tracker.mirror.freezes:
-            return Source(tracker, leaderboard, "redis", status, stamp)
+        facts, subjects = tracker.mirror.facts, subjects_of(leaderboard)
+        stamp = leaderboard.key, tracker.changes.last_change(subjects if visibility == "admin" else subjects[:-1])
+        revision = selector.revision or facts.finals.get(leaderboard.key)
+        if revision:
+            return Target(tracker, leaderboard, "finals", "final", stamp, revision)
+        is_outdated = tracker.trust.behind or facts.served_ranking(board) != board.ranking
+        status: Status = "updating" if is_outdated else "live"
+        if board.source not in facts.frozen:
+            return Target(tracker, leaderboard, "redis", status, stamp)
         if visibility == "admin":  # Redis holds only what the audience may see
-            return Source(tracker, leaderboard, "totals", status, (name, max(stamp[1], tracker.last_commit)))
-        return Source(tracker, leaderboard, "redis", "frozen", stamp)
+            return Target(tracker, leaderboard, "totals", status, stamp)
+        return Target(tracker, leaderboard, "redis", "frozen", stamp)
 
     async def read(
         self, selector: Selector, visibility: Visibility, views: Sequence[View]
     ) -> tuple[Stamp, list[Reading]]:
         """The stamp is taken before the read, so a change that lands during it is never missed."""
-        source = self.source(selector, visibility)
+        if selector.board.delay not in self._trackers:
+            raise Unavailable(f"board {selector.board.name} has just changed; ask again")
+        target = self.locate(selector, visibility)
         try:
-            return source.stamp, await self._read(selector, source, views)
+            return target.stamp, await self._read(selector, target, views)
         except Stale:
-            await source.tracker.refresh()
-            source = self.source(selector, visibility)
-            return source.stamp, await self._read(selector, source, views)
+            await target.tracker.refresh()
+            target = self.locate(selector, visibility)
+            return target.stamp, await self._read(selector, target, views)
 
-    async def _read(self, selector: Selector, source: Source, views: Sequence[View]) -> list[Reading]:
-        tracker, leaderboard = source.tracker, source.leaderboard
-        rankings = tracker.mirror.rankings
+    async def read_apart(
+        self, selector: Selector, visibility: Visibility, views: Sequence[View]
+    ) -> tuple[Stamp, list[Reading | Exception]]:
+        """As `read`, for views of different callers: a fault that one of them causes is that one's outcome alone."""
+        try:
+            stamp, readings = await self.read(selector, visibility, views)
+            return stamp, list(readings)
+        except Exception as error:
+            if isinstance(error, Refusal) or len(views) == 1:
+                raise
+        stamp, outcomes = self.locate(selector, visibility).stamp, list[Reading | Exception]()
+        for view in views:
+            try:
+                outcomes += (await self.read(selector, visibility, [view]))[1]
+            except Exception as error:
+                outcomes.append(error)
+        return stamp, outcomes
+
+    async def open(self, selector: Selector, target: Target) -> tuple[Source, Leaderboard]:
+        """The source of a target, and its leaderboard under the rules by which that source has ranked it."""
+        rankings, board = await self._checked_rankings(selector, target), target.leaderboard.board
+        source: Source = rankings
+        ranking: int | None = target.tracker.mirror.facts.served_ranking(board)
+        if target.revision:
+            source = FinalSource(self._postgres, target.revision, rankings.profiles)
+            ranking = await self._ranking_of_revision(source, selector, target)
+        elif target.store == "totals":
+            source = TotalsSource(self._postgres)
+            ranking = ranking if ranking == board.ranking else None  # the old totals may be gone already
+        if ranking == board.ranking:
+            return source, target.leaderboard
+        as_ranked = None if ranking is None else self._catalog.as_ranked(board, ranking)
+        leaderboard = as_ranked and find_leaderboard({board.key: as_ranked}, target.leaderboard.key)
+        if not leaderboard:
+            raise Unavailable(f"board {board.name} is being ranked under its new rules")
+        return source, leaderboard
+
+    async def _read(self, selector: Selector, target: Target, views: Sequence[View]) -> list[Reading]:
+        read_at = next_tick()
+        source, leaderboard = await self.open(selector, target)
+        splits = await source.splits(leaderboard) if any(view.kind == "splits" for view in views) else set()
+        histogram = None
+        if leaderboard.board.approximate_beyond and isinstance(source, Rankings):
+            histogram = await self._histograms.get(target.tracker, source, leaderboard, target.stamp[1])
+        pages = await source.read([plan_of(source, leaderboard, view, histogram) for view in views])
+        board, readings = leaderboard.board, []
+        for view, page in zip(views, pages, strict=True):
+            body = to_json(_body(target, board, view, page, splits)) if page else None
+            players = page.columns.ids if page else ()
+            next_page = _next_page(page) if page and view.kind == "top" and len(page.ranks) == view.size else ""
+            readings.append(
+                Reading(body, leaderboard.name, target.status, board, read_at, players, target.revision, next_page)
+            )
+        return readings
+
+    async def _checked_rankings(self, selector: Selector, target: Target) -> Rankings:
+        """The lane's rankings, unless an empty table from them could be a lie."""
+        tracker, leaderboard = target.tracker, target.leaderboard
+        rankings, live = tracker.mirror.rankings, self._trackers[0]
         if tracker.problem or rankings is None:
             raise Unavailable(str(tracker.problem))
-        if not self._trackers[0].caught_up and leaderboard.name not in tracker.mirror.leaderboards():
-            raise Unavailable("the rankings are catching up with the score log")
-        if selector.guessed and leaderboard.name not in tracker.mirror.leaderboards():
+        if tracker is not live and leaderboard.board.delay_changed > rankings.generation.layout.catalog:
+            raise Unavailable(f"board {leaderboard.board.name} is being ranked for its new delay")
+        if (selector.guessed or not live.trust.caught_up) and not await rankings.with_results([leaderboard]):
+            if not live.trust.caught_up:
+                raise Unavailable("the rankings are catching up with the score log")
             fix = f"a season without results is {leaderboard.board.name}:SEASON"
             raise Refusal("unknown_board", f"board {quoted(leaderboard.period)} does not exist; {fix}")
-        if source.store == "redis":
-            histogram = None
-            if leaderboard.board.approximate_beyond:
-                histogram = await self._histograms.get(tracker, rankings, leaderboard, source.stamp[1])
-            pages = await rankings.read([_plan(rankings, leaderboard, view, histogram) for view in views])
-        else:
-            pages = [await self._ledger_page(source, rankings, view) for view in views]
-        splits = set()
-        if any(view.kind == "splits" for view in views):
-            splits = await (rankings if source.store == "redis" else self._ledgers[source.store]).splits(leaderboard)
-        return [_reading(source, view, page, splits) for view, page in zip(views, pages, strict=True)]
+        return rankings
 
-    async def _ledger_page(self, source: Source, rankings: Rankings, view: View) -> Page | None:
-        ledger, ranking = self._ledgers[source.store], Ranking(source.leaderboard, view.split)
-        page: Page | None
-        if view.kind == "friends":
-            page = await ledger.friends(ranking, view.players)
-        elif view.players:
-            page = await ledger.page(ranking, view.players[0], view.size, view.size + 1)
-        else:
-            page = await ledger.page(ranking, view.offset, 0, view.size)
-        return await rankings.with_profiles(page) if page and source.store == "finals" else page
+    async def _ranking_of_revision(self, source: FinalSource, selector: Selector, target: Target) -> int:
+        leaderboard = target.leaderboard
+        served = target.tracker.mirror.facts.finals.get(leaderboard.key, 0)
+        is_hidden = target.tracker is not self._trackers[0] and (target.revision or 0) > served  # by the delay
+        ranking = None if is_hidden else await source.ranking_of(leaderboard)
+        if ranking is not None:
+            return ranking
+        if selector.revision:
+            raise Refusal(
+                "not_found", f"{leaderboard.name} has no revision {selector.revision}; its summary has the last"
+            )
+        raise Unavailable(f"the ledger has not ranked {leaderboard.name} yet")  # it is a restored backup
 
 
-def _plan(rankings: Rankings, leaderboard: Leaderboard, view: View, histogram: Histogram | None) -> plans.Plan:
-    generation, ranking = rankings.generation, Ranking(leaderboard, view.split)
+def plan_of(source: Source, leaderboard: Leaderboard, view: View, histogram: Histogram | None) -> Plan:
+    ranking = Ranking(leaderboard, view.split)
+    if view.kind == "player" and histogram and not view.split:
+        return plans.estimated(source, ranking, view.players[0], view.size, histogram)
     if view.kind in ("player", "row"):
-        if histogram and view.kind == "player" and not view.split:
-            return plans.estimated(generation, ranking, view.players[0], view.size, histogram)
-        return plans.neighbours(generation, ranking, view.players[0], view.size)
+        return plans.neighbours(source, ranking, view.players[0], view.size)
     if view.kind == "friends":
-        return plans.friends(generation, ranking, view.players)
-    if view.after:
-        key = smallest_order(leaderboard).key(view.after.standing)
-        return plans.following(generation, ranking, key, view.after.player, view.size)
-    return plans.top(generation, ranking, view.offset, view.size)
+        return plans.friends(source, ranking, view.players)
+    if view.after and len(view.after.breakers) == len(leaderboard.board.breakers):
+        key = source.order_of(leaderboard).key(view.after.standing)
+        return plans.following(source, ranking, key, view.after.player, view.size)
+    return plans.top(source, ranking, view.offset, view.size)
 
 
-def _reading(source: Source, view: View, page: Page | None, splits: set[str]) -> Reading:
-    leaderboard, board, next_page = source.leaderboard, source.leaderboard.board, ""
-    body: object
-    if page is None:
-        return Reading(None, leaderboard.name, source.status)
-    if view.kind == "player":
-        body = player_view(board, page)
-    elif view.kind == "row":
-        body = rows_of(board, page)[0]
-    elif view.kind == "splits":
-        body = split_values(board, splits)
-    elif view.kind == "summary":
-        revealed = source.tracker.mirror.freezes.get(board.name)
-        count = None if revealed is None else revealed.get(leaderboard.name, 0)
-        body = summary(leaderboard, page.players, source.status, count)
-    else:
-        body = rows_of(board, page)
-        next_page = _next_page(page) if len(page.ranks) == view.size > 0 else ""
-    return Reading(to_json(body), leaderboard.name, source.status, next_page)
+def _body(target: Target, board: Board, view: View, page: Page, splits: set[str]) -> object:
+    match view.kind:
+        case "player":
+            return player_view(board, page)
+        case "row":
+            return rows_of(board, page)[0]
+        case "splits":
+            return split_values(board, splits)
+        case "summary":
+            revealed = target.tracker.mirror.facts.revealed(board.source, target.leaderboard.key)
+            return summary(target.leaderboard, page.players, target.status, revealed, target.revision)
+    return rows_of(board, page)
 
 
 def _next_page(page: Page) -> str:
-    """Redis continues after the last entry, wherever that is by then. Finals never move, so the offset serves."""
+    """It continues after the last entry, wherever that is by then."""
     after = cursor_text(page.order.standing(page.columns.keys[-1]), page.columns.ids[-1])
     return f"offset={page.stop}&after={after}"

@@ -1,157 +1,137 @@
-"""What follows for a gateway from a lane's state: which views have changed, and whether they can be trusted."""
+"""Following one lane for a gateway: who is told of each change, and who is waiting for one."""
 
 import asyncio
-import itertools
-import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn, Protocol
 
-from boards.definitions.leaderboards import board_of
 from boards.errors import Unavailable
+from gateway.views.changes import Changes, behind_freeze
 from gateway.views.log_watch import LogWatch
-from gateway.views.mirror import Mirror, News
+from gateway.views.mirror import Mirror
+from gateway.views.trust import Trust
 from pubsub.log import Positions, reached
-from pubsub.notices import Notice
-from storage.rankings import state as fields
 from storage.rankings.generations import Lane
 from storage.rankings.server import RedisServer
+from storage.rankings.state import HeardNotice
 
 POLL_INTERVAL_S = 0.5
 FIRST_POLLS_INTERVAL_S = 0.1
-UPDATING_AFTER_S = 1.5  # with the half second between samples of the log, the promised two seconds
-START_GRACE_S = 10.0  # how long a new gateway prefers no table to an old one that is catching up
 DEAF_POLLS = 6  # polls that found changes with no notice heard, after which the subscription is made anew
 
-_ticks = itertools.count(1)
 
-# Takes the boards that changed, or None for all, and when the change was reported, or 0.
-Listener = Callable[[Collection[str] | None, int], None]
+class Listener(Protocol):
+    def changed(self, subjects: Collection[str] | None, due_at: int) -> None:
+        """These subjects have changed, or with None any may have. `due_at` is when the change was reported, or 0."""
+
+    def profiles_changed(self) -> None: ...
+
+
+class _Wait(NamedTuple):
+    target: Positions
+    settled: bool  # whether the repairs before the target must have been made too
 
 
 class Tracker:
-    def __init__(self, redis: RedisServer, lane: Lane, log: LogWatch, on_deaf: Callable[[], None]) -> None:
+    """Passes what the mirror learns to the listener, and to those who wait for a position."""
+
+    def __init__(
+        self, redis: RedisServer, lane: Lane, log: LogWatch, listener: Listener, on_deaf: Callable[[], None]
+    ) -> None:
         self.mirror = Mirror(redis, lane)
-        self.problem: Unavailable | None = Unavailable("the rankings have not been read yet")
-        self.behind = False
-        self.caught_up = bool(lane.delay)  # has had everything that was reported before this gateway started
-        self.last_commit = 0
-        self.listener: Listener = lambda boards, received_at: None
-        self._delay = lane.delay
-        self._log = log
+        self.trust = Trust(self.mirror, log, lane.delay)
+        self.changes = Changes()
+        self._listener = listener
         self._on_deaf = on_deaf
         self._unheard = 0
-        self._changed: dict[str, int] = {}
-        self._all_changed = 0
-        self._shown_positions: Positions = {}
-        self._shown_settled: Positions = {}
-        self._grace_ends = time.monotonic() + START_GRACE_S
-        self._settle_by = 0.0
-        self._waiters: dict[asyncio.Future[None], tuple[Positions, bool]] = {}
+        self._announced = (False, False)  # whether the rankings could be shown, and were behind, when last announced
+        self._waits: dict[asyncio.Future[None], _Wait] = {}
         self._polling: asyncio.Task[None] | None = None
         self._poll_soon = asyncio.Event()
 
-    def stamp(self, leaderboard: str) -> int:
-        """Differs whenever a view of this leaderboard may."""
-        return max(self._changed.get(leaderboard, 0), self._all_changed)
-
-    def touch(self, leaderboard: str) -> None:
-        self._changed[leaderboard] = next(_ticks)
-        self.listener([board_of(leaderboard)], 0)
+    @property
+    def problem(self) -> Unavailable | None:
+        return self.trust.problem
 
     def lag_s(self) -> float:
-        return max(self._log.lag_s(self.mirror.positions) - self._delay, 0)
+        return self.trust.lag_s()
+
+    def touch(self, leaderboard: str) -> None:
+        """Has a leaderboard's views read again, though the lane has not changed."""
+        self.changes.note([leaderboard])
+        self._listener.changed([leaderboard], 0)
 
     async def reach(self, target: Positions, timeout_s: float, settled: bool = False) -> bool:
         """Waits until the lane has applied the log up to there; with `settled`, operators' changes included."""
         done = asyncio.get_running_loop().create_future()
-        self._waiters[done] = target, settled
-        self._release_waiters()
+        self._waits[done] = _Wait(target, settled)
+        self._end_waits()
         try:
-            await asyncio.wait_for(done, timeout_s)
+            async with asyncio.timeout(timeout_s):
+                await done
         except TimeoutError:
             return False
         finally:
-            del self._waiters[done]
+            del self._waits[done]
         return True
 
     async def run(self) -> NoReturn:
         while True:
             self._poll_soon.clear()
             await self.refresh()
-            interval_s = POLL_INTERVAL_S if self.mirror.rankings else FIRST_POLLS_INTERVAL_S
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._poll_soon.wait(), interval_s)
+                async with asyncio.timeout(POLL_INTERVAL_S if self.mirror.rankings else FIRST_POLLS_INTERVAL_S):
+                    await self._poll_soon.wait()
 
     async def refresh(self) -> None:
+        """Polls now. Callers who come together share one poll."""
         if self._polling is None or self._polling.done():
             self._polling = asyncio.create_task(self._poll())
         await asyncio.shield(self._polling)
 
-    def hear(self, clock: int, notice: Notice) -> None:
+    def hear(self, heard: HeardNotice) -> None:
         self._unheard = 0
-        if not self.mirror.is_new(clock, notice):
+        subjects, notice = self.mirror.hear(heard), heard.notice
+        if subjects is None:
+            if self.mirror.is_out_of_step:
+                self._poll_soon.set()
             return
-        news = self.mirror.hear(clock, notice)
-        if news is None:
-            self._poll_soon.set()
-            return
-        if self.problem or self.behind:
-            self._judge()
-        self._announce(news)
+        if self.trust.problem or self.trust.behind:
+            self.trust.judge()
+        subjects += notice.leaderboards
+        subjects += map(behind_freeze, notice.behind_freeze)
+        self.changes.note(subjects, notice.profiles)
+        self._listener.changed(subjects, notice.due_at)
+        if notice.profiles:
+            self._listener.profiles_changed()
+        self._announce(everything=False)
 
     async def _poll(self) -> None:
+        reloaded = False
         try:
-            news = await self.mirror.poll()
+            reloaded = await self.mirror.poll()
         except Unavailable as problem:
-            self._set_condition(problem, self.behind)
-            return
-        self._unheard += fields.CLOCK in news.fields
+            self.trust.note_unreadable(problem)
+        else:
+            self.trust.judge()
+        self._unheard += reloaded
         if self._unheard >= DEAF_POLLS:
             self._unheard = 0
             self._on_deaf()
-        self._judge()
-        self._announce(news)
+        self._announce(everything=reloaded)
 
-    def _announce(self, news: News) -> None:
-        received_at = int(news.fields.get(fields.RECEIVED_AT, 0))
-        if news.everything:
-            self.last_commit = self._all_changed = next(_ticks)
-            self.listener(None, received_at)
-        elif news.fields:
-            self.last_commit = next(_ticks)
-            names = fields.named(news.fields, fields.VERSION)
-            self._changed |= dict.fromkeys(names, self.last_commit)
-            self.listener({*self.mirror.freezes, *map(board_of, names)}, received_at)
-        if not self.problem:
-            self._shown_positions, self._shown_settled = dict(self.mirror.positions), dict(self.mirror.settled)
-        self._release_waiters()
+    def _announce(self, everything: bool) -> None:
+        """Every view carries a status, so they all change when the trust in the lane does."""
+        condition = self.trust.problem is None, self.trust.behind
+        if everything or condition != self._announced:
+            self._announced = condition
+            self.changes.note_everything()
+            self._listener.changed(None, 0)
+        self.trust.note_shown()
+        self._end_waits()
 
-    def _judge(self) -> None:
-        self.caught_up = self.caught_up or reached(self.mirror.positions, self._log.first or {})
-        self._set_condition(self._regression(), self.lag_s() > UPDATING_AFTER_S or not self.caught_up)
-
-    def _regression(self) -> Unavailable | None:
-        """A promoted replica, an old snapshot or a fresh rebuild may hold less than screens have already shown."""
-        now = time.monotonic()
-        starting = not self.caught_up and now < self._grace_ends
-        if starting or not reached(self.mirror.positions, self._shown_positions):
-            return Unavailable("the rankings are catching up with the score log")
-        correcting = not reached(self.mirror.settled, self._shown_settled) and now < self._settle_by
-        return self.problem if correcting else None
-
-    def _set_condition(self, problem: Unavailable | None, behind: bool) -> None:
-        differs = (problem is None, behind) != (self.problem is None, self.behind)
-        if problem and problem is not self.problem:
-            # Corrections are redone from the ledger, but rankings must not wait long for a PostgreSQL that is down.
-            self._settle_by = time.monotonic() + UPDATING_AFTER_S
-        self.problem, self.behind = problem, behind
-        if differs:
-            self._all_changed = next(_ticks)
-            self.listener(None, 0)
-
-    def _release_waiters(self) -> None:
-        for done, (target, settled) in self._waiters.items():
-            positions = self.mirror.settled if settled else self.mirror.positions
-            if not done.done() and not self.problem and reached(positions, target):
+    def _end_waits(self) -> None:
+        for done, wait in self._waits.items():
+            positions = self.mirror.settled if wait.settled else self.mirror.positions
+            if not done.done() and not self.problem and reached(positions, wait.target):
                 done.set_result(None)

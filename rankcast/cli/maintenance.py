@@ -1,6 +1,7 @@
 """`rankcast verify` and `rankcast rebuild`."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 import click
@@ -9,23 +10,24 @@ from rich.console import Console
 from rich.progress import Progress as Bars
 from rich.progress import TaskID
 
-from boards.definitions.parsing import require_same_rules
 from rankcast.cli.options import config_option, data_dir_option
 from rankcast.runtime import embedded
-from rankcast.runtime.config_file import load_boards
+from rankcast.runtime.config_file import read_config
 from rankcast.runtime.connections import open_stores
 from rankcast.runtime.local import data_folder
 from rankcast.runtime.roles import collect_garbage_rarely
 from rankcast.runtime.settings import read_settings
 from storage.ledger.queries import Connection
-from storage.ledger.reading import Ledger
 from storage.rankings.generations import Lost
-from workers.ledger.worker import open_ledger
+from workers.ledger.opening import apply_file, open_ledger, share_catalog
 from workers.maintenance import rebuild as rebuilding
+from workers.maintenance.closing import rank_all_closed
 from workers.stores import Progress, Stores
 from workers.verify import stores as verifying
 
 MAX_LISTED = 50
+
+Task = Callable[[Stores, Connection, Progress], Awaitable[bool]]
 
 
 @click.command()
@@ -33,11 +35,11 @@ MAX_LISTED = 50
 @config_option
 @data_dir_option
 def verify(repair: bool, config: Path | None, data_dir: Path | None) -> None:
-    """Compare Redis with the ledger, and the ledger's totals with its results."""
+    """Compare Redis, the ledger's totals and its final tables with what its results add up to."""
 
-    async def job(stores: Stores, connection: Connection, progress: Progress) -> bool:
-        require_same_rules(stores.boards, await Ledger(connection).rules())
+    async def task(stores: Stores, connection: Connection, progress: Progress) -> bool:
         count, wrong = 0, set()
+        await apply_file(stores, None if stores.catalog.revision else read_config(config))
         try:
             async for difference in verifying.verify(stores, connection, progress):
                 count += 1
@@ -52,37 +54,64 @@ def verify(repair: bool, config: Path | None, data_dir: Path | None) -> None:
         if not count:
             click.echo("Redis and the ledger agree.")
         elif repair:
-            await rebuilding.rebuild(stores, connection, progress, refold_all="ledger" in wrong)
+            await _repair(stores, connection, progress, wrong)
             click.echo(f"Differences repaired: {count:,}.")
         else:
             click.echo(f"Differences: {count:,}. `rankcast verify --repair` puts them right.")
         return repair or not count
 
-    _run(job, config, data_dir)
+    _run(task, config, data_dir, workers=["ledger", "apply"])
+
+
+async def _repair(stores: Stores, connection: Connection, progress: Progress, wrong: set[str]) -> None:
+    """Each store is made from the one before.
+
+    Redis is rebuilt, since no refold removes an entry that nothing points to.
+    """
+    async with rebuilding.turn_at_maintenance(connection):
+        if "ledger" in wrong:
+            await rebuilding.refold_ledger(stores, connection, progress)
+        if wrong & {"ledger", "finals"}:
+            await rank_all_closed(stores, connection)
+        await rebuilding.rebuild_lanes(stores, connection, progress)
 
 
 @click.command()
 @click.option("--accept-loss", is_flag=True, help="Go on without the records that a lost score log took with it.")
+@click.option("--set-aside", is_flag=True, help="Apply the file's rules even if some results then do not count.")
 @config_option
 @data_dir_option
-def rebuild(accept_loss: bool, config: Path | None, data_dir: Path | None) -> None:
-    """Rebuild Redis from the ledger, under the present rules and number of shards. Serving goes on."""
+def rebuild(accept_loss: bool, set_aside: bool, config: Path | None, data_dir: Path | None) -> None:
+    """Apply the file's rules, if there is a file, and rebuild Redis from the ledger. Serving goes on."""
+    file = read_config(config)
 
-    async def job(stores: Stores, connection: Connection, progress: Progress) -> bool:
-        if accept_loss and (gaps := await rebuilding.accept_loss(stores, connection)):
-            click.echo(f"Skipped a gap in partitions {', '.join(map(str, gaps))}. Report recent matches again.")
-        await rebuilding.rebuild(stores, connection, progress)
+    async def task(stores: Stores, connection: Connection, progress: Progress) -> bool:
+        if accept_loss:
+            await _accept_loss(stores, connection)
+        for change in await apply_file(stores, file, rebuild=True, set_aside=set_aside):
+            if change.is_news:
+                click.echo(f"Board {change.new.name}: {change.action}.")
+        async with rebuilding.turn_at_maintenance(connection):
+            await rebuilding.rebuild_lanes(stores, connection, progress)
         click.echo("Rebuilt.")
         return True
 
-    _run(job, config, data_dir)
+    _run(task, config, data_dir)
 
 
-def _run(
-    job: Callable[[Stores, Connection, Progress], Awaitable[bool]], config: Path | None, data_dir: Path | None
-) -> None:
-    boards, steps = load_boards(config), dict[str, TaskID]()
-    bars = Bars(console=Console(stderr=True))
+async def _accept_loss(stores: Stores, connection: Connection) -> None:
+    hidden_s = await rebuilding.seconds_still_hidden(stores, connection)
+    if hidden_s:
+        click.echo(f"Waiting {hidden_s:.0f} s, until a delayed board may show the ledger's last results.")
+        await asyncio.sleep(hidden_s)
+    gaps = await rebuilding.accept_loss(stores, connection)
+    if gaps:
+        click.echo(f"Skipped a gap in partitions {', '.join(map(str, gaps))}. Report recent matches again.")
+
+
+def _run(task: Task, config: Path | None, data_dir: Path | None, workers: Sequence[str] = ()) -> None:
+    """Runs a task on the stores, with a bar for each of its steps. A stopped data folder is started for the while."""
+    bars, steps = Bars(console=Console(stderr=True)), dict[str, TaskID]()
 
     def progress(step: str, more: int, size: int | None) -> None:
         if step not in steps:
@@ -91,18 +120,19 @@ def _run(
         bars.advance(steps[step], more)
 
     def finish() -> None:
-        for task in bars.tasks:
-            bars.update(task.id, total=task.completed)
+        for bar in bars.tasks:
+            bars.update(bar.id, total=bar.completed)
 
     async def main(environment: dict[str, str]) -> bool:
-        async with open_stores(read_settings(environment), boards) as stores:
+        async with open_stores(read_settings(environment)) as stores:
             await open_ledger(stores)
+            await share_catalog(stores)
             async with stores.postgres.connection() as connection:
-                succeeded = await job(stores, connection, progress)
+                succeeded = await task(stores, connection, progress)
         finish()
         return succeeded
 
     collect_garbage_rarely()
-    with embedded.stores(data_folder(config, data_dir)) as environment, bars:
+    with embedded.stores(data_folder(config, data_dir), workers, config) as environment, bars:
         if not uvloop.run(main(environment)):
             raise SystemExit(1)

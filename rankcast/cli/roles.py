@@ -10,7 +10,7 @@ import click
 
 from gateway.listen import Listen
 from rankcast.cli.options import config_option, data_dir_option, listen_options
-from rankcast.runtime.config_file import load_boards
+from rankcast.runtime.config_file import read_config
 from rankcast.runtime.connections import Timeouts, kafka_cluster
 from rankcast.runtime.local import data_folder, local_environment
 from rankcast.runtime.roles import run_role
@@ -29,11 +29,11 @@ APPLY_TIMEOUTS = Timeouts(3, 60)
 def gateway(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
     """Take reports, and serve and push views."""
     from gateway.access import Keys
-    from gateway.core import Gateway
+    from gateway.core import Gateway, GatewaySettings
     from gateway.metrics import Metrics
     from gateway.server import serve
 
-    boards, settings, number = load_boards(config), _settings(config, data_dir), os.environ.get(WORKER_NUMBER)
+    settings, number = _settings(config, data_dir), os.environ.get(WORKER_NUMBER)
     keys = Keys(settings.report_key, settings.admin_key, settings.token_secret, settings.metrics_key)
     listen = Listen(**flags)
     if listen.workers > 1 and not number:
@@ -41,11 +41,12 @@ def gateway(config: Path | None, data_dir: Path | None, **flags: Any) -> None:
         _supervise_gateways(listen.workers, settings)
 
     async def role(stores: Stores) -> None:
-        metrics, interval_s = Metrics(int(number or 0)), settings.push_interval_seconds
-        core = Gateway(boards, stores.log, stores.redis, stores.postgres, keys, metrics, interval_s)
+        metrics = Metrics(int(number or 0))
+        own = GatewaySettings(settings.push_interval_seconds, settings.max_boards, settings.max_leaderboards)
+        core = Gateway(stores.follower, stores.log, stores.redis, stores.postgres, keys, metrics, own)
         await serve(core, listen, settings.max_connections, settings.drain_seconds)
 
-    run_role("gateway", settings, boards, role, GATEWAY_TIMEOUTS)
+    run_role("gateway", settings, role, GATEWAY_TIMEOUTS)
 
 
 @click.group()
@@ -60,17 +61,18 @@ def apply(config: Path | None, data_dir: Path | None) -> None:
     """Apply the score log to the rankings in Redis."""
     from workers.apply.worker import run_apply_worker
 
-    run_role("apply", _settings(config, data_dir), load_boards(config), run_apply_worker, APPLY_TIMEOUTS)
+    run_role("apply", _settings(config, data_dir), run_apply_worker, APPLY_TIMEOUTS)
 
 
 @worker.command()
 @config_option
 @data_dir_option
 def ledger(config: Path | None, data_dir: Path | None) -> None:
-    """Record the score log in PostgreSQL; rebuild, close and trim as needed."""
+    """Store the file's boards, and record the score log in PostgreSQL; rebuild, close and trim as needed."""
     from workers.ledger.worker import LedgerWorker
 
-    run_role("ledger", _settings(config, data_dir), load_boards(config), lambda stores: LedgerWorker(stores).run())
+    file = read_config(config)
+    run_role("ledger", _settings(config, data_dir), lambda stores: LedgerWorker(stores, file).run())
 
 
 @worker.command()
@@ -82,7 +84,7 @@ def intake(config: Path | None, data_dir: Path | None) -> None:
 
     settings = _settings(config, data_dir)
     cluster = kafka_cluster(settings)
-    run_role("intake", settings, load_boards(config), lambda stores: IntakeWorker(stores, cluster).run())
+    run_role("intake", settings, lambda stores: IntakeWorker(stores, cluster).run())
 
 
 def _settings(config: Path | None, data_dir: Path | None) -> Settings:

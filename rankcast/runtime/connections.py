@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from boards.definitions.board import Boards
 from boards.errors import ConfigError
+from pubsub.following import CatalogFollower
 from pubsub.log import ScoreLog
 from pubsub.stream import StreamLog
 from rankcast.runtime.settings import Settings
@@ -55,7 +55,7 @@ def kafka_cluster(settings: Settings) -> "KafkaCluster":
 
 
 @asynccontextmanager
-async def open_stores(settings: Settings, boards: Boards, timeouts: Timeouts = PATIENT) -> AsyncIterator[Stores]:
+async def open_stores(settings: Settings, timeouts: Timeouts = PATIENT) -> AsyncIterator[Stores]:
     """Nothing connects before it is used."""
     for name, value in (("REDIS_URL", settings.redis_url), ("POSTGRES_URL", settings.postgres_url)):
         if not value:
@@ -63,11 +63,12 @@ async def open_stores(settings: Settings, boards: Boards, timeouts: Timeouts = P
     redis = RedisServer(
         RedisAddress(settings.redis_url, "RANKCAST_REDIS_URL"), settings.read_from_replicas, timeouts.redis_s
     )
-    stores = Stores(boards, _score_log(settings), redis, Postgres(settings.postgres_url, timeouts.postgres_s), settings)
+    log, postgres = _score_log(settings), Postgres(settings.postgres_url, timeouts.postgres_s)
     async with AsyncExitStack() as closing:
-        for store in (stores.log, stores.redis, stores.postgres):
+        for store in (log, redis, postgres):
             closing.push_async_callback(store.close)
-        yield stores
+        follower = CatalogFollower(log, await closing.enter_async_context(log.catalog_reader()))
+        yield Stores(follower, log, redis, postgres, settings)
 
 
 def _score_log(settings: Settings) -> ScoreLog:

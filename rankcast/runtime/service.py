@@ -13,6 +13,7 @@ from rankcast.runtime.embedded import claim, embedded_servers
 from rankcast.runtime.local import make_keys, write_addresses
 from rankcast.runtime.logs import start_logging
 from rankcast.runtime.process import Child, rankcast_command
+from rankcast.runtime.roles import prepare_stores
 from rankcast.runtime.settings import read_settings
 from rankcast.runtime.supervisor import Supervisor, exit_on_signals
 
@@ -32,6 +33,7 @@ def running_service(config: Path | None, folder: Path, listen: Listen) -> Iterat
         with embedded_servers(folder, supervisor) as urls:
             write_addresses(folder, urls | {"RANKCAST_URL": listen.url()})
             env = dict(os.environ) | keys | urls | {"RANKCAST_DATA_DIR": str(folder)}
+            prepare_stores(env, config)
             roles = {"gateway": listen.flags(), "worker ledger": [], "worker apply": []}
             if settings.kafka:
                 roles["worker intake"] = []

@@ -1,72 +1,83 @@
-"""Rankings in PostgreSQL: closed leaderboards, and what lies behind a freeze."""
+"""Final tables: a closed leaderboard, ranked once so that any rank is one look-up. Every revision is kept."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from boards.definitions.leaderboards import Leaderboard
-from boards.errors import Unavailable
-from boards.scoring.order import byte_order
-from storage.ledger.postgres import Postgres
-from storage.ledger.queries import SQL, Connection
-from storage.pages import Columns, Entry, Page, Ranking, among_themselves
+from storage.ledger.queries import Queries
 
-READS = ("page", "friends", "splits")
+COLUMNS = "leaderboard revision split position rank ahead player_id key extras"
 
 
-async def write_finals(connection: Connection, leaderboard: Leaderboard, edition: int) -> None:
-    """Ranks a closed leaderboard. Nothing is kept if its totals have changed since `edition`."""
-    board = leaderboard.board
-    await connection.execute("BEGIN; SET LOCAL enable_seqscan = on")
-    write = SQL["write"].format(source=SQL["ranked"])
-    await connection.execute(write, leaderboard.name, edition, board.ties, board.split_by)
-    current = await connection.fetchval(SQL["publish"], leaderboard.name, edition)
-    # Without fresh statistics, a player would be looked for by reading the whole leaderboard.
-    await connection.execute("ANALYZE finals; COMMIT" if current else "ROLLBACK")
+class FinalRevision(NamedTuple):
+    """The last table that was written for a leaderboard."""
+
+    revision: int
+    ranking: int  # the board's, at the time
+    ranked: int  # how many players it had then; it lacks those who were erased since
+    is_served: bool  # False once the period has been reopened
 
 
-async def discard_reopened(connection: Connection, before_ms: int) -> None:
-    await connection.execute(SQL["discard_reopened"], before_ms)
+class Total(NamedTuple):
+    """A ranked standing, with the splits that it belongs to. Totals sort best first."""
+
+    key: bytes
+    player_id: str
+    extras: bytes | None
+    group: str | None
+    team_id: str | None
+    country: str | None
 
 
-class LedgerRankings:
-    """With `final`, reads the stored finals by index. Without, ranks the totals anew for each read."""
-
-    def __init__(self, postgres: Postgres, final: bool) -> None:
-        self._postgres = postgres
-        self._final = final
-        source, materialized = (SQL["final"], "NOT MATERIALIZED") if final else (SQL["ranked"], "MATERIALIZED")
-        profile = "NULL::bytea" if final else SQL["profile"]  # see Rankings.with_profiles
-        self._sql = {
-            name: SQL[name].format(source=source, materialized=materialized, profile=profile) for name in READS
-        }
-
-    async def page(self, ranking: Ranking, place: int | str, before: int, after: int) -> Page | None:
-        """The entries around an index, or around a player; None if there is no such player."""
-        where = (None, place) if isinstance(place, str) else (place, None)
-        rows = await self._fetch("page", ranking, *where, before, after)
-        players, index, start, *_ = rows[0]
-        if index is None:
-            return None
-        rows = [] if start is None else rows
-        columns = Columns.of([_entry(*row[4:]) for row in rows])
-        return Page(byte_order(ranking.leaderboard), players, start or 0, columns, [row[3] for row in rows], index)
-
-    async def friends(self, ranking: Ranking, player_ids: Sequence[str]) -> Page:
-        entries = [_entry(*row) for row in await self._fetch("friends", ranking, player_ids)]
-        return among_themselves(byte_order(ranking.leaderboard), ranking.leaderboard.board.ties, entries)
-
-    async def splits(self, leaderboard: Leaderboard) -> set[str]:
-        return {row[0] for row in await self._fetch("splits", Ranking(leaderboard))}
-
-    async def _fetch(self, name: str, ranking: Ranking, *arguments: object) -> list[Any]:
-        leaderboard, board = ranking.leaderboard, ranking.leaderboard.board
-        async with self._postgres.connection() as connection:
-            if self._final and not await connection.fetchval(SQL["has_finals"], leaderboard.name):
-                raise Unavailable(f"the ledger has not ranked {leaderboard.name} yet")  # it is a restored backup
-            return await connection.fetch(
-                self._sql[name], leaderboard.name, ranking.split, board.ties, board.split_by, *arguments
-            )
+class FinalRow(NamedTuple):
+    split: str  # "" for the whole leaderboard
+    position: int
+    rank: int
+    ahead: int | None  # under dense ranks: how many players rank above
+    player_id: str
+    key: bytes
+    extras: bytes | None
 
 
-def _entry(key: bytes, player_id: str, notes: bytes | None, profile: bytes | None) -> Entry:
-    return key, player_id.encode(), profile, notes
+class Finals(Queries):
+    """Only maintenance writes these."""
+
+    async def last_revisions(self, leaderboards: Collection[str]) -> dict[str, FinalRevision]:
+        rows = await self._rows("last_final_revisions", list(leaderboards))
+        return {leaderboard: FinalRevision(*rest) for leaderboard, *rest in rows}
+
+    async def totals_in_order(self, leaderboard: Leaderboard) -> AsyncIterator[list[Total]]:
+        """It needs a transaction."""
+        board = leaderboard.board
+        async for rows in self._stream("totals_in_order", leaderboard.table, "country" in board.split_by, board.source):
+            yield list(map(Total._make, rows))
+
+    async def countries(self, leaderboard: str, revision: int, players: list[str]) -> dict[str, str | None]:
+        """The country under which a revision has each of these players, for those whom it has."""
+        rows = await self._rows("final_countries", leaderboard, revision, players)
+        return {player_id: split and split.partition("=")[2] for player_id, split in rows}
+
+    async def rows(self, leaderboard: str, revision: int, split: str, start: int, stop: int) -> list[FinalRow]:
+        return list(map(FinalRow._make, await self._rows("final_rows", leaderboard, revision, split, start, stop)))
+
+    async def sizes(self, leaderboard: str, revision: int) -> dict[str, int]:
+        """How many players each split has."""
+        return dict(await self._rows("final_sizes", leaderboard, revision))
+
+    async def add_rows(self, leaderboard: str, revision: int, rows: Sequence[FinalRow]) -> None:
+        await self._copy("finals", COLUMNS, [(leaderboard, revision, *row) for row in rows])
+
+    async def add_revision(self, leaderboard: Leaderboard, revision: int, sizes: Mapping[str, int]) -> None:
+        about = leaderboard.key, revision, leaderboard.board.ranking, sizes.get("", 0)
+        await self._execute("add_final_revision", *about, list(sizes), list(sizes.values()))
+
+    async def has_erased_players(self) -> bool:
+        return bool(await self._value("has_erased_players"))
+
+    async def drop_erased_players(self) -> None:
+        """Takes them out of every revision. The others keep the ranks that they had."""
+        await self._execute("drop_erased_from_finals")
+
+    async def delete(self, first: str, last: str) -> None:
+        """Removes every revision of the leaderboards whose keys lie between these."""
+        await self._execute("delete_finals", first, last)

@@ -5,7 +5,7 @@ condition, a plan made while a table was small reads a whole leaderboard for eac
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 else:
     Connection = asyncpg.pool.PoolConnectionProxy
 
+PAGE = 5000  # rows, where many are read
 FOLDER = files("storage.ledger") / "sql"
 SQL: dict[str, str] = {
     name: query
@@ -30,6 +31,8 @@ SQL: dict[str, str] = {
 
 
 class Queries:
+    """Runs named queries on one connection. Each subclass has those of one part of the ledger."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
@@ -54,6 +57,14 @@ class Queries:
             return 0
         status = await self.connection.execute(SQL[name], *first, *zip(*rows, strict=True))
         return int(status.rpartition(" ")[2])
+
+    async def _stream(self, name: str, *arguments: object, page: int = PAGE) -> AsyncIterator[list[Any]]:
+        """A query's rows, some at a time. It needs a transaction."""
+        cursor = await self.connection.cursor(SQL[name], *arguments)
+        rows = await cursor.fetch(page)
+        while rows:
+            yield rows
+            rows = await cursor.fetch(page) if len(rows) == page else []
 
     async def _copy(self, table: str, columns: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:

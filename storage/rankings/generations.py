@@ -2,42 +2,44 @@
 
 import asyncio
 import secrets
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
-from xxhash import xxh32_hexdigest
 
-from boards.definitions.board import Boards
+from boards.definitions.board import Board
 from boards.errors import Unavailable
 from boards.records import home_partition
 from storage.rankings.server import RedisServer
 from storage.rankings.shard import ROOT, Shard
-from storage.rankings.state import EPOCH, State
+from storage.rankings.state import ShardState
 
 POINTER = f"{ROOT}lane:"
+OUTDATED_ROOT = "rc1:"  # of version 1, whose keys are deleted once the live lane has been built in this one
 
 
 class Lane(NamedTuple):
     """A whole copy of some boards' rankings, folded from the log `delay` seconds late."""
 
-    name: str
     delay: int
-    boards: Boards
+
+    @property
+    def name(self) -> str:
+        return f"{self.delay}s" if self.delay else "live"
+
+    def holds(self, board: Board) -> bool:
+        """The live lane has every board, and each delay in use has a lane for its own."""
+        return not self.delay or board.delay == self.delay
 
 
-def lanes_of(boards: Boards) -> dict[int, Lane]:
-    """By delay. The live lane has every board, and each delay in use has a lane for its own."""
-    lanes = {0: Lane("live", 0, boards)}
-    for delay in {board.delay for board in boards.values()} - {0}:
-        delayed = {name: board for name, board in boards.items() if board.delay == delay}
-        lanes[delay] = Lane(f"{delay}s-{xxh32_hexdigest(' '.join(sorted(delayed)).encode())}", delay, delayed)
-    return lanes
+LIVE = Lane(0)
 
 
 class Layout(msgspec.Struct, frozen=True):
     id: str
     shards: int
     partitions: int
+    catalog: int  # the catalog's revision when it was built: it lacks a board whose delay has changed since
 
 
 class Lost(Unavailable):
@@ -54,8 +56,8 @@ class Generation:
         self.shards = [Shard(server, layout.id, index, layout.shards) for index in range(layout.shards)]
 
     @classmethod
-    def new(cls, server: RedisServer, shards: int, partitions: int) -> "Generation":
-        return cls(server, Layout(secrets.token_hex(4), shards, partitions))
+    def new(cls, server: RedisServer, shards: int, partitions: int, catalog: int) -> "Generation":
+        return cls(server, Layout(secrets.token_hex(4), shards, partitions, catalog))
 
     def shard_of(self, partition: int) -> Shard:
         return self.shards[partition % len(self.shards)]
@@ -65,10 +67,10 @@ class Generation:
             return self.shards[0]
         return self.shard_of(home_partition(player_id, self.layout.partitions))
 
-    async def states(self) -> list[State]:
+    async def states(self) -> list[ShardState]:
         """Raises Lost unless every shard is ready: an empty Redis must never pass for an empty leaderboard."""
         states = await asyncio.gather(*(shard.state() for shard in self.shards))
-        if not all(EPOCH in state for state in states):
+        if not all(state.epoch for state in states):
             raise Lost
         return states
 
@@ -84,7 +86,7 @@ async def switch_to(generation: Generation, lane: Lane) -> None:
     await generation.server.call("SET", POINTER + lane.name, msgspec.json.encode(generation.layout))
 
 
-async def sweep(server: RedisServer, lanes: list[Lane]) -> None:
+async def sweep(server: RedisServer, lanes: Iterable[Lane]) -> None:
     """Deletes every generation that is not the current one of these lanes. Only maintenance's lock makes this safe."""
     kept = {(POINTER + lane.name).encode() for lane in lanes}
     layouts = [await server.call("GET", pointer) for pointer in list(kept)]
@@ -94,3 +96,7 @@ async def sweep(server: RedisServer, lanes: list[Lane]) -> None:
         # A shard's state goes first, so that nobody reads or writes what is left of the shard.
         await server.unlink(list({key.partition(b"}")[0] + b"}state" for key in doomed if b"}" in key}))
         await server.unlink(doomed)
+
+
+async def sweep_outdated_format(server: RedisServer) -> None:
+    await server.unlink_all(OUTDATED_ROOT.encode())

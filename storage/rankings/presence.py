@@ -7,7 +7,7 @@ import msgspec
 
 from storage.rankings.server import RedisServer
 
-KEY = "rc1gateways"
+KEY = "rc2gateways"
 INTERVAL_S = 2.0
 
 

@@ -1,74 +1,64 @@
-"""The Python side of lua/range_query.lua: what can be asked of a ranking on one shard, and what comes back."""
+"""The Python side of lua/range_query.lua."""
 
 from collections.abc import Mapping
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgpack
-import msgspec
 
-from boards.scoring.order import smallest_order
-from storage.pages import Columns, Page, Ranking, ranks_of
+from boards.scoring.order import Order, ranks_of, smallest_order
+from storage.pages import Columns, Page, RangeQuery, Ranking
 from storage.rankings.server import Script
 from storage.rankings.shard import Shard
 from storage.rankings.standings import SEPARATOR, key_bucket
 
 RANGE_QUERY = Script("range_query", "no-writes")
 
-RangeQuery = tuple[str, Any, Any, int, int]  # each takes `before` entries before its place, and `after` from it on
 
-
-def at_index(index: int, after: int) -> RangeQuery:
-    return "at", index, "", 0, after
-
-
-def at_entry(key: bytes | int, player: bytes, before: int, after: int) -> RangeQuery:
-    """Where that entry is, or would be."""
-    return "key", key if isinstance(key, bytes) else str(key), player, before, after  # Lua prints only 14 digits
-
-
-def at_player(player_id: str, before: int, after: int) -> RangeQuery:
-    return "of", key_bucket(player_id), player_id, before, after
-
-
-class Answers(msgspec.Struct):
-    clock: int
-    pages: list[Page | None]  # in the order of the probes; None for a player who is not there
+class ShardPages(NamedTuple):
+    clock: int  # of the shard when it was read
+    pages: list[Page | None]  # in the order of the queries
 
 
 async def run_range_queries(
-    shard: Shard, epoch: str, probes: Mapping[Ranking, list[RangeQuery]], replica: bool = False
-) -> Answers | None:
-    """None if the shard has another epoch. The ranks are those within the shard."""
+    shard: Shard, epoch: str, queries: Mapping[Ranking, list[RangeQuery]], replica: bool = False
+) -> ShardPages | None:
+    """Answers queries from one shard in one call. None if it has another epoch, or has retired one of the tables."""
+    orders = [smallest_order(ranking.leaderboard) for ranking in queries]
     rankings = []
-    for ranking, asked in probes.items():
-        leaderboard = ranking.leaderboard
-        key, compact = shard.leaderboard_key(leaderboard.name), smallest_order(leaderboard).compact
-        rankings.append((key, ranking.split, compact, leaderboard.board.ties, asked))
-    packed = await shard.server.run(RANGE_QUERY, shard.state_key, [epoch, shard.profiles_key, rankings], replica)
+    for (ranking, asked), order in zip(queries.items(), orders, strict=True):
+        words = [_words(query, order.compact) for query in asked]
+        rankings.append(
+            (ranking.leaderboard.table, ranking.split, order.compact, ranking.leaderboard.board.ties, words)
+        )
+    packed = await shard.server.run(RANGE_QUERY, shard.state_key, [epoch, rankings], replica)
     if packed is None:
         return None
     clock, *shares = msgpack.unpackb(packed, raw=True)
     pages: list[Page | None] = []
-    for ranking, (size, *replies) in zip(probes, shares, strict=True):
-        pages += _pages(ranking, size, replies)
-    return Answers(int(clock), pages)
+    for ranking, order, (size, *replies) in zip(queries, orders, shares, strict=True):
+        pages += [_page(ranking, order, size, reply) if reply else None for reply in replies]
+    return ShardPages(int(clock), pages)
 
 
-def _pages(ranking: Ranking, size: int, replies: list[Any]) -> list[Page | None]:
-    order, ties = smallest_order(ranking.leaderboard), ranking.leaderboard.board.ties
-    pages: list[Page | None] = []
-    for reply in replies:
-        if not reply:
-            pages.append(None)
-            continue
-        place, start, above, members, profiles, notes = reply
-        if order.compact:
-            columns = Columns(list(map(int, members[1::2])), members[::2], profiles or (), notes or ())
-        elif members:
-            keys, _, ids = zip(*map(bytes.rpartition, members, repeat(SEPARATOR)), strict=True)
-            columns = Columns(keys, ids, profiles or (), notes or ())
-        else:
-            columns = Columns()
-        pages.append(Page(order, size, start, columns, ranks_of(ties, columns.keys, start, above), place))
-    return pages
+def _words(query: RangeQuery, compact: bool) -> tuple[Any, ...]:
+    if query.place == "player":
+        return "player", "" if compact else key_bucket(query.player), query.player, query.before, query.after
+    if query.place == "index":
+        return "index", query.index, "", query.before, query.after
+    key = str(query.key) if compact else query.key  # Lua prints only 14 digits of a number
+    player = query.player + b"\0" if query.place == "past" else query.player  # the least that sorts after it
+    return "entry", key, player, query.before, query.after
+
+
+def _page(ranking: Ranking, order: Order, size: int, reply: list[Any]) -> Page:
+    place, start, above, members, profiles, extras, ahead = reply
+    if order.compact:
+        columns = Columns(list(map(int, members[1::2])), members[::2], profiles or (), extras or ())
+    elif members:
+        keys, _, ids = zip(*map(bytes.rpartition, members, repeat(SEPARATOR)), strict=True)
+        columns = Columns(keys, ids, profiles or (), extras or ())
+    else:
+        columns = Columns()
+    ranks = ranks_of(ranking.leaderboard.board.ties, columns.keys, start, above + 1)
+    return Page(order, size, start, columns, ranks, place, None, None if ahead is False else ahead)

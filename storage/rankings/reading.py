@@ -1,51 +1,58 @@
-"""Reading a generation's rankings: many plans at a time, in one script for each shard and round."""
+"""Reading a generation's rankings: many range queries at a time, in one script for each shard."""
 
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import chain, starmap
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any
 
 from boards.definitions.leaderboards import Leaderboard
 from boards.errors import Unavailable
 from boards.scoring.histogram import Histogram
-from storage.pages import Page, Ranking
-from storage.rankings.generations import Generation
-from storage.rankings.plans import Ask, Plan
-from storage.rankings.range_queries import Answers, RangeQuery, run_range_queries
-from storage.rankings.shard import Shard, Stale, as_state
-from storage.rankings.state import EPOCH, State, clock_of
+from boards.scoring.order import Order, smallest_order
+from storage.pages import Page, RangeQuery, Ranking
+from storage.rankings.facts import Facts
+from storage.rankings.generations import Generation, Lost
+from storage.rankings.range_queries import ShardPages, run_range_queries
+from storage.rankings.shard import READ, Batch, Shard, Stale, as_fields, joined
+from storage.rankings.state import EPOCH, Fields, ShardState, parse_state
+from storage.sources import Source
 
 REPLICA_TIMEOUT_S = 0.25
 SHUN_S = 5.0  # for which a shard's replicas are passed over after one has failed
 
 
-class Rankings:
+class Rankings(Source):
     """Raises Unavailable if a shard that a read needs is silent, so a rank never comes from the others alone."""
 
-    def __init__(self, generation: Generation, states: list[State]) -> None:
+    def __init__(self, generation: Generation, states: list[ShardState]) -> None:
         self.generation = generation
         self.states = states  # the caller keeps these current
+        self.shard_count = len(states)
         self._clocks = [0] * len(states)  # the latest that any read has seen
         self._shunned_until = [0.0] * len(states)
 
-    async def read(self, plans: Sequence[Plan]) -> list[Page | None]:
-        pages: list[Page | None] = [None] * len(plans)
-        waiting: list[tuple[int, Any]] = [(index, None) for index in range(len(plans))]
-        while waiting:
-            asks: list[Ask] = []
-            asked = []
-            for index, replies in waiting:
-                try:
-                    more = plans[index].send(replies)
-                except StopIteration as finished:
-                    pages[index] = finished.value
-                else:
-                    asked.append((index, len(asks), len(asks) + len(more)))
-                    asks += more
-            answers = await self._answer(asks) if asks else []
-            waiting = [(index, answers[start:stop]) for index, start, stop in asked]
+    def home_of(self, player_id: str) -> int:
+        return self.generation.home_of(player_id).index
+
+    def order_of(self, leaderboard: Leaderboard) -> Order:
+        return smallest_order(leaderboard)
+
+    async def answer(self, queries: list[RangeQuery]) -> list[Page | None]:
+        shares: defaultdict[int, defaultdict[Ranking, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, query in enumerate(queries):
+            shares[query.shard][query.ranking].append(number)
+        pages: list[Page | None] = [None] * len(queries)
+
+        async def answer_share(shard: int, share: dict[Ranking, list[int]]) -> None:
+            asked = {ranking: [queries[number] for number in numbers] for ranking, numbers in share.items()}
+            found = await self._ask_shard(self.generation.shards[shard], asked)
+            for number, page in zip(chain(*share.values()), found.pages, strict=True):
+                pages[number] = page
+
+        calls = [answer_share(shard, share) for shard, share in shares.items()]
+        await (calls[0] if len(calls) == 1 else asyncio.gather(*calls))
         return pages
 
     async def splits(self, leaderboard: Leaderboard) -> set[str]:
@@ -55,66 +62,97 @@ class Rankings:
     async def histogram(self, leaderboard: Leaderboard) -> Histogram:
         counts: Counter[int] = Counter()
         for share in await self._ask_each("HGETALL", leaderboard, b"h"):
-            counts.update({int(bucket): int(count) for bucket, count in as_state(share).items()})
+            counts.update({int(bucket): int(count) for bucket, count in as_fields(share).items()})
         return Histogram(counts)
 
-    async def with_profiles(self, page: Page) -> Page:
-        """For a page from the ledger, whose profiles may be ahead of what this lane may show."""
+    async def profiles(self, players: Collection[bytes]) -> dict[bytes, bytes | None]:
+        """These players' stored profiles, as this lane may show them."""
         homes: dict[Shard, list[bytes]] = defaultdict(list)
-        for player in page.columns.ids:
+        for player in players:
             homes[self.generation.home_of(player.decode())].append(player)
         profiles: dict[bytes, bytes | None] = {}
-        for shard, players in homes.items():
-            stored = await shard.ask(self._epoch(shard), "HMGET", shard.profiles_key, *players)
-            profiles.update(zip(players, stored, strict=True))
-        page.columns.profiles = [profiles[player] for player in page.columns.ids]
-        return page
+        for shard, share in homes.items():
+            batch = Batch()
+            where = batch.add_all("HMGET", shard.profiles_key, share)
+            profiles.update(zip(share, joined(await shard.run(READ, batch, self._epoch(shard)), where), strict=True))
+        return profiles
 
-    def _epoch(self, shard: Shard) -> State:
-        return {EPOCH: self.states[shard.index][EPOCH]}
+    async def reasons(self, request: int) -> dict[int, str]:
+        """Why results of a waiting request did not count, by their index."""
+        shards = self.generation.shards
+        calls = [shard.ask(self._epoch(shard), "HGETALL", shard.receipt_key(request)) for shard in shards]
+        shares = map(as_fields, await asyncio.gather(*calls))
+        return {int(index): reason for share in shares for index, reason in share.items()}
+
+    async def periods(self, boards: Sequence[str], offset: int, limit: int) -> list[list[str]]:
+        """For each of these boards, a page of its periods that have had results: those that began last come first."""
+        skipped = offset if self.shard_count == 1 else 0  # Redis can skip only where there is nothing to merge
+        began: list[dict[str, float]] = [{} for _ in boards]
+        for shard in self.generation.shards:
+            batch = Batch()
+            for board in boards:
+                batch.add("ZRANGE", shard.periods_key(board), skipped, offset + limit - 1, "REV", "WITHSCORES")
+            for times, reply in zip(began, await shard.run(READ, batch, self._epoch(shard)), strict=True):
+                for period, score in as_fields(reply).items():
+                    times[period] = max(float(score), times.get(period, float("-inf")))
+        newest_first = [sorted(times.items(), key=lambda item: item[::-1], reverse=True) for times in began]
+        return [[period for period, _ in listed[offset - skipped :][:limit]] for listed in newest_first]
+
+    async def with_results(self, leaderboards: Sequence[Leaderboard]) -> set[Leaderboard]:
+        """Those of these leaderboards that have had results."""
+        found = set()
+        for shard in self.generation.shards:
+            batch = Batch()
+            for leaderboard in leaderboards:
+                batch.add("ZSCORE", shard.periods_key(leaderboard.board.key), leaderboard.period)
+            scores = await shard.run(READ, batch, self._epoch(shard))
+            found.update([leaderboard for leaderboard, score in zip(leaderboards, scores, strict=True) if score])
+        return found
+
+    def _epoch(self, shard: Shard) -> Fields:
+        return {EPOCH: self.states[shard.index].epoch}
 
     async def _ask_each(self, name: str, leaderboard: Leaderboard, suffix: bytes, *words: Any) -> list[Any]:
-        return await asyncio.gather(
-            *(
-                shard.ask(self._epoch(shard), name, shard.leaderboard_key(leaderboard.name) + suffix, *words)
-                for shard in self.generation.shards
-            )
-        )
+        shards, table = self.generation.shards, leaderboard.table
+        calls = [shard.ask(self._epoch(shard), name, shard.table_key(table) + suffix, *words) for shard in shards]
+        return await asyncio.gather(*calls)
 
-    async def _answer(self, asks: list[Ask]) -> list[Page | None]:
-        shares: defaultdict[int, defaultdict[Ranking, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for index, (shard, ranking, _) in enumerate(asks):
-            shares[shard][ranking].append(index)
-        pages: list[Page | None] = [None] * len(asks)
-
-        async def answer_share(shard: int, share: dict[Ranking, list[int]]) -> None:
-            probes = {ranking: [asks[index][2] for index in indexes] for ranking, indexes in share.items()}
-            answers = await self._probe(self.generation.shards[shard], probes)
-            for index, page in zip(chain(*share.values()), answers.pages, strict=True):
-                pages[index] = page
-
-        calls = list(starmap(answer_share, shares.items()))
-        await (calls[0] if len(calls) == 1 else asyncio.gather(*calls))
-        return pages
-
-    async def _probe(self, shard: Shard, probes: dict[Ranking, list[RangeQuery]]) -> Answers:
-        answers = await self._from_replica(shard, probes) if shard.server.has_replicas else None
-        answers = answers or await run_range_queries(shard, self.states[shard.index][EPOCH], probes)
-        if answers is None:
+    async def _ask_shard(self, shard: Shard, queries: dict[Ranking, list[RangeQuery]]) -> ShardPages:
+        found = await self._ask_replica(shard, queries) if shard.server.has_replicas else None
+        found = found or await run_range_queries(shard, self.states[shard.index].epoch, queries)
+        if found is None:
             raise Stale
-        self._clocks[shard.index] = max(self._clocks[shard.index], answers.clock)
-        return answers
+        self._clocks[shard.index] = max(self._clocks[shard.index], found.clock)
+        return found
 
-    async def _from_replica(self, shard: Shard, probes: dict[Ranking, list[RangeQuery]]) -> Answers | None:
+    async def _ask_replica(self, shard: Shard, queries: dict[Ranking, list[RangeQuery]]) -> ShardPages | None:
         """Nothing, unless the replica has every commit that this gateway has heard of or read."""
         state = self.states[shard.index]
-        needed = max(self._clocks[shard.index], clock_of(state))
+        needed = max(self._clocks[shard.index], state.clock)
         if time.monotonic() < self._shunned_until[shard.index]:
             return None
         try:
             async with asyncio.timeout(REPLICA_TIMEOUT_S):
-                answers = await run_range_queries(shard, state[EPOCH], probes, replica=True)
+                found = await run_range_queries(shard, state.epoch, queries, replica=True)
         except (Unavailable, TimeoutError):
             self._shunned_until[shard.index] = time.monotonic() + SHUN_S
             return None
-        return answers if answers and answers.clock >= needed else None
+        return found if found and found.clock >= needed else None
+
+
+async def read_with_facts(shard: Shard) -> tuple[ShardState, Fields]:
+    """A shard's state and all its facts, as of one moment."""
+    batch = Batch()
+    batch.add("HGETALL", shard.state_key)
+    batch.add("HGETALL", shard.facts_key)
+    fields, facts = map(as_fields, await shard.run(READ, batch, {}))
+    if EPOCH not in fields:
+        raise Lost
+    return parse_state(fields), facts
+
+
+async def read_facts(generation: Generation) -> Facts:
+    facts = Facts()
+    for shard in generation.shards:
+        facts.update((await read_with_facts(shard))[1])
+    return facts

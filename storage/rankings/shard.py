@@ -9,9 +9,9 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from boards.errors import Unavailable
 from storage.rankings.server import RedisServer, Script
-from storage.rankings.state import State
+from storage.rankings.state import Fields, ShardState, parse_state
 
-ROOT = "rc1:"  # the 1 is the version of everything under it
+ROOT = "rc2:"  # the 2 is the version of everything under it
 MAX_WORDS = 4000  # of one command: Lua unpacks fewer than 8,000 values
 
 READ = Script("batch", "no-writes")
@@ -27,12 +27,18 @@ class Stale(Unavailable):
 
 
 class Batch:
+    """Commands that lua/batch.lua runs as one."""
+
     def __init__(self) -> None:
         self.words: list[Any] = []
         self.commands = 0
 
-    def add(self, *command: Any) -> None:
-        self.add_each([command])
+    def add(self, *command: Any) -> int:
+        """Returns where its reply will be."""
+        self.words.append(len(command))
+        self.words += command
+        self.commands += 1
+        return self.commands - 1
 
     def add_each(self, commands: list[tuple[Any, ...]]) -> slice:
         """Returns where their replies will be."""
@@ -44,7 +50,10 @@ class Batch:
 
     def add_all(self, name: str, key: bytes, words: Sequence[Any]) -> slice:
         """One command for any number of words, or of pairs of words. See `joined` for its reply."""
-        return self.add_each([(name, key, *words[at : at + MAX_WORDS]) for at in range(0, len(words), MAX_WORDS)])
+        first = self.commands
+        for start in range(0, len(words), MAX_WORDS):
+            self.add(name, key, *words[start : start + MAX_WORDS])
+        return slice(first, self.commands)
 
 
 def joined(replies: list[Any], where: slice) -> list[Any]:
@@ -59,49 +68,69 @@ def hash_tag(index: int, shards: int) -> str:
 
 
 class Shard:
+    """All of its keys share one hash tag, so one script may use any of them."""
+
     def __init__(self, server: RedisServer, generation: str, index: int, shards: int) -> None:
         self.server = server
+        self.generation = generation
         self.index = index
         self.prefix = f"{ROOT}{generation}{{{hash_tag(index, shards)}}}".encode()
-        self.state_key = self.prefix + b"state"
-        self.profiles_key = self.prefix + b"profiles"
-        self.closed_key = self.prefix + b"closed"  # a set of leaderboards
-        self.finals_key = self.prefix + b"finals"  # a hash: each leaderboard that has left Redis, and its edition
+        self.state_key = self.prefix + b"state"  # a hash: see state.py
+        self.facts_key = self.prefix + b"facts"  # a hash: see facts.py
+        self.profiles_key = self.prefix + b"profiles"  # a hash by player
+        self.retired_key = self.prefix + b"retired"  # a set: the tables that may be neither read nor written
+        self.doomed_key = self.prefix + b"doomed"  # a set: those of them whose keys are yet to be deleted
+        # Where a player who changes country has to move: a sorted set of player, zero byte and table, for the first
+        # entrants of each table that is split by country; and a set of the few such tables that have more.
+        self.places_key = self.prefix + b"places"
+        self.large_key = self.prefix + b"large"
 
-    def leaderboard_key(self, name: str) -> bytes:
-        """The start of its keys. After it: r + split, the ranking; k + bucket, each player's order key; n, notes;
+    def table_key(self, table: str) -> bytes:
+        """The start of its keys. After it: r + split, the ranking; k + bucket, each player's order key; n, extras;
         d + split, the distinct keys for dense ranks; s, the splits that have players; h, the histogram."""
-        return b"%bl:%b\n" % (self.prefix, name.encode())
+        return b"%bl:%b\n" % (self.prefix, table.encode())
+
+    def tables_key(self, board: str) -> bytes:
+        """A set: the tables of a board that have keys here."""
+        return b"%btables:%b" % (self.prefix, board.encode())
+
+    def periods_key(self, board: str) -> bytes:
+        """A sorted set: the periods of a board that have had results, by when they began."""
+        return b"%bperiods:%b" % (self.prefix, board.encode())
 
     def markers_key(self, partition: int) -> bytes:
+        """A list: the markers that the partition has had, each with its seq."""
         return b"%bmarkers:%d" % (self.prefix, partition)
 
     def hits_key(self, partition: int) -> bytes:
+        """A sorted set: the results that were skipped as repeats, until the ledger has had its say."""
         return b"%bhits:%d" % (self.prefix, partition)
 
     def fingerprints_key(self, number: int) -> bytes:
         return b"%bf%d:" % (self.prefix, number)
 
-    async def run(self, script: Script, batch: Batch, expected: State) -> list[Any]:
+    def receipt_key(self, request: int) -> bytes:
+        """A hash that expires: why results of a waiting request did not count, by their index."""
+        return b"%breceipt:%x" % (self.prefix, request)
+
+    async def run(self, script: Script, batch: Batch, expected: Fields) -> list[Any]:
         """Runs the batch if the state's fields are as expected, where "" stands for a missing one."""
         replies: list[Any] | None = await self.server.run(script, self.state_key, [expected, batch.words])
         if replies is None:
             raise Stale
         return replies
 
-    async def ask(self, expected: State, *command: Any) -> Any:
+    async def ask(self, expected: Fields, *command: Any) -> Any:
         batch = Batch()
         batch.add(*command)
         return (await self.run(READ, batch, expected))[0]
 
-    async def state(self) -> State:
-        return as_state(await self.ask({}, "HGETALL", self.state_key))
-
-    async def finals(self, expected: State) -> dict[str, str]:
-        return as_state(await self.ask(expected, "HGETALL", self.finals_key))
+    async def state(self) -> ShardState:
+        return parse_state(as_fields(await self.ask({}, "HGETALL", self.state_key)))
 
 
-def as_state(reply: list[bytes]) -> State:
+def as_fields(reply: list[bytes]) -> Fields:
+    """The reply of HGETALL."""
     words = map(bytes.decode, reply)
     return dict(zip(words, words, strict=True))
 

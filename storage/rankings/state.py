@@ -1,67 +1,117 @@
-"""A shard's state: one Redis hash that says how far the shard has come and what has changed."""
+"""A shard's state, one small hash that says how far the shard has come; and the notice that each commit publishes."""
 
 import secrets
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 
-from boards.changes.rulings import Rulings
-from boards.definitions.leaderboards import board_of
-from boards.records import INDEX_BITS
+Fields = dict[str, str]
+Positions = dict[int, int]
 
-EPOCH = "epoch"  # missing until the shard is ready, and new whenever maintenance changes what its users have cached
-CLOCK = "clock"  # counts commits
-RECEIVED_AT = "received-at"  # when the oldest message of the last batch was due
-PROFILES = "profiles"  # a token, new whenever a profile changes
-CLOSINGS = "closings"  # a token, new whenever a period closes or reopens
-VERSION = "version:"  # + leaderboard: a token, new whenever it changes. A counter would repeat after a failover.
-RULES = "rules:"  # + board: the ranking rules that its standings were folded under
-NOTED = "noted:"  # + leaderboard: present once a standing there has had notes
-POSITION = "position:"  # + partition: the next offset to apply
-SETTLED = "settled:"  # + partition: the offset before which every doubt has been settled
-CURSOR = "cursor:"  # + partition: the last doubt that was settled, where it lies past that offset
-FENCE = "fence:"  # + partition: a token, new at each commit, without which the next is refused
-FREEZES = "freezes:"  # + partition: each frozen board, with how many players each of its leaderboards has revealed
-FINGERPRINTS = "fingerprints"  # the number of the current set of fingerprints
+CHANNEL = "rc2:notices"
+
+# The names of the fields. Those that end in a colon are followed by a partition.
+EPOCH = "epoch"
+BUILDING = "building"  # a token that the writes of a rebuild check, until there is an epoch
+FACTS = "facts"
+SWITCHED = "switched"
+FINGERPRINTS = "fingerprints"
 FINGERPRINTS_SINCE = "fingerprints-since"
 FINGERPRINTS_COUNT = "fingerprints-count"
+POSITION = "position:"
+SEAL = "seal:"
+SETTLED = "settled:"
+CURSOR = "cursor:"
+FENCE = "fence:"
 
-State = dict[str, str]
-Freezes = dict[str, dict[str, int]]
+
+class ShardState(msgspec.Struct):
+    """Tokens are random, not counted, because a counter would repeat itself after a failover."""
+
+    epoch: str  # a token: empty until the shard is ready, and new when maintenance changes what workers have cached
+    clock: int  # counts commits
+    commit: str  # a token: the last commit's
+    facts: str  # that of the last commit that changed a fact
+    switched: int  # the last of the ledger's switches that was made
+    tables: int  # how many have keys on the shard
+    fingerprints: int  # the number of the current collection of fingerprints
+    fingerprints_since: int
+    fingerprints_count: int
+    positions: Positions  # the next offset to apply
+    seals: dict[int, str]  # of the message before it
+    settled: Positions  # the offset before which every repair has been made
+    cursors: dict[int, str]  # the last repair that was made, in hexadecimal, where it lies past that offset
+    fences: dict[int, str]  # a token, new at each of the partition's commits, without which the next is refused
+
+
+class Notice(msgspec.Struct, array_like=True):
+    """What one commit changed."""
+
+    generation: str
+    shard: int
+    commit: str
+    due_at: int = 0  # when the oldest message of its batch was due
+    positions: Positions = {}
+    settled: Positions = {}
+    leaderboards: list[str] = []  # by key
+    behind_freeze: list[str] = []  # the frozen boards whose totals in the ledger may have changed
+    profiles: list[str] = []
+    facts: Fields = {}
+
+
+class HeardNotice(NamedTuple):
+    """A notice with its place among the shard's commits."""
+
+    clock: int
+    previous: str  # the commit before
+    notice: Notice
+
+
+encode_notice = msgspec.msgpack.Encoder().encode
+_decode_notice = msgspec.msgpack.Decoder(Notice).decode
+
+
+def parse_notice(message: bytes) -> HeardNotice:
+    clock, previous, notice = message.split(b" ", 2)
+    return HeardNotice(int(clock), previous.decode(), _decode_notice(notice))
 
 
 def token() -> str:
     return secrets.token_hex(6)
 
 
-def clock_of(state: State) -> int:
-    return int(state.get(CLOCK, 0))
+def parse_state(fields: Fields) -> ShardState:
+    by_partition: dict[str, dict[int, str]] = {POSITION: {}, SEAL: {}, SETTLED: {}, CURSOR: {}, FENCE: {}}
+    for field, value in fields.items():
+        name, colon, partition = field.partition(":")
+        if colon:
+            by_partition[name + colon][int(partition)] = value
+    return ShardState(
+        epoch=fields.get(EPOCH, ""),
+        clock=int(fields.get("clock", 0)),
+        commit=fields.get("commit", ""),
+        facts=fields.get(FACTS, ""),
+        switched=int(fields.get(SWITCHED, 0)),
+        tables=int(fields.get("tables", 0)),
+        fingerprints=int(fields.get(FINGERPRINTS, 0)),
+        fingerprints_since=int(fields.get(FINGERPRINTS_SINCE, 0)),
+        fingerprints_count=int(fields.get(FINGERPRINTS_COUNT, 0)),
+        positions={partition: int(value) for partition, value in by_partition[POSITION].items()},
+        seals=by_partition[SEAL],
+        settled={partition: int(value) for partition, value in by_partition[SETTLED].items()},
+        cursors=by_partition[CURSOR],
+        fences=by_partition[FENCE],
+    )
 
 
-def named(state: State, prefix: str) -> dict[str, str]:
-    return {field.removeprefix(prefix): value for field, value in state.items() if field.startswith(prefix)}
+def positions_of(states: Iterable[ShardState]) -> Positions:
+    return {partition: position for state in states for partition, position in state.positions.items()}
 
 
-def by_partition(states: list[State], prefix: str) -> dict[int, int]:
-    return {int(partition): int(value) for state in states for partition, value in named(state, prefix).items()}
+def settled_of(states: Iterable[ShardState]) -> Positions:
+    return {partition: position for state in states for partition, position in state.settled.items()}
 
 
-def stored_rules(states: list[State]) -> dict[str, str]:
-    return {board: rules for state in states for board, rules in named(state, RULES).items()}
-
-
-def encode_freezes(rulings: Rulings, settled: int) -> str:
-    """A board stays frozen after an unfreeze until the doubts that bring it up to date are settled."""
-    boards = {*rulings.frozen, *(board for board, seq in rulings.thawed.items() if seq >> INDEX_BITS >= settled)}
-    freezes: Freezes = {board: {} for board in sorted(boards)}
-    for name, players in rulings.revealed.items():
-        freezes[board_of(name)][name] = len(players)
-    return msgspec.json.encode(freezes).decode()
-
-
-def freezes_of(states: list[State]) -> Freezes:
-    """A board is frozen as soon as one partition has seen its marker."""
-    merged: Freezes = {}
-    for text in sorted({text for state in states for text in named(state, FREEZES).values()}):
-        for board, revealed in msgspec.json.decode(text, type=Freezes).items():
-            merged.setdefault(board, {}).update(revealed)
-    return merged
+def seals_of(states: Iterable[ShardState]) -> dict[int, str]:
+    return {partition: seal for state in states for partition, seal in state.seals.items()}

@@ -30,6 +30,9 @@ teams_of = "late"
 [boards.brief]
 delay = {SHORT_DELAY_S}
 [boards.open]
+[boards.seasonal]
+windows = ["named"]
+split_by = ["country"]
 """
 HEADERS = ("etag", "link", "content-length", "rankcast-status", "rankcast-leaderboard")
 
@@ -43,9 +46,12 @@ def requests(board):
     splits = ("country=FR", "country=JP", "group=A", "group=SECRET-group", f"team_id={board}-SECRET-team")
     targets += [(board, split) for split in splits] + [("SECRET-season", "")]
     return {
-        (route.method, f"{fill(route, leaderboard=leaderboard, player_id=player)}?{friends}&limit=3&{split}"): None
+        (
+            route.method,
+            f"{fill(route, board=board, leaderboard=leaderboard, player_id=player)}?{friends}&limit=3&{split}",
+        ): None
         for route in ROUTES
-        if route.role == "public" and route.path != "/metrics"
+        if route.role == "public"
         for leaderboard, split in (targets if "{leaderboard}" in route.path else targets[:1])
         for player in players
     }
@@ -92,14 +98,19 @@ def stack():
 def show(stack):
     """What the audience saw before the hidden results, and what screens and reporters were told as those came."""
     earlier = ShiftedGateway(stack, -3600)  # so that the first results have waited out the delay
+    stack["apply"].stop()  # a running worker goes by when it saw a message come, not by its stamp
     for board in BOARDS:
         ada, bo, shared = f"{board}-ada", f"{board}-bo", {"country": "FR", "group": "A", "team_id": f"{board}-red"}
         first = match({ada: {"points": 20, **shared}, bo: {"points": 10, **shared}}, board=board, match_id="first")
         reports = [match({"cy": 1}, board=board, season="old"), first, match({bo: 1}, board=board, match_id="typo")]
         assert stack.reporter.post(f"{earlier.url}/v1/scores", json=reports).status_code == 202
+    stack["apply"].start()
     for board in BOARDS:
         assert_top(stack, board, [(f"{board}-ada", 20), (f"{board}-bo", 11)])
     rank(stack, {"a": 1}, board="open")
+    rank(stack, {"icy-bo": 2, "late-bo": 1}, board="seasonal", season="one")
+    eventually(lambda: stack.http.get("/v1/leaderboards/seasonal:one/top?country=FR").json()[1:])
+    operate(stack, "POST", "/v1/leaderboards/seasonal:one/close")
     operate(stack, "POST", "/v1/leaderboards/icy/freeze")
     with ExitStack() as clients:
         before, screens = {board: walk(stack, board) for board in BOARDS}, []
@@ -138,7 +149,7 @@ def test_the_same_walk_with_the_admin_key_finds_it_on_every_route_that_shows_res
     changed = {key for key in before if seen[key][2] != before[key][2]}
     for route in ROUTES:
         if route.role == "public" and route.path.startswith("/v1/"):
-            start = fill(route, leaderboard=board, player_id=f"{board}-bo") + "?"
+            start = fill(route, board=board, leaderboard=board, player_id=f"{board}-bo") + "?"
             assert any(method == route.method and path.startswith(start) for method, path in changed), route.path
 
 
@@ -153,10 +164,15 @@ def test_neither_the_report_key_nor_a_live_token_sees_through_a_freeze(stack, sh
         assert differences(walk(stack, "icy", credential), show["before"]["icy"]) == []
 
 
-def test_a_comparison_tells_the_report_key_no_counted_value(stack, show):
-    guess = match({"icy-ada": 1}, board="icy", match_id="first")
-    (difference,) = stack.reporter.post("/v1/scores/compare", json=guess).json()["differences"]
-    assert "70" not in str(difference)
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_comparison_confirms_no_guess_at_a_hidden_result(stack, show, board):
+    def answer(client, points):
+        return client.post(
+            "/v1/scores/compare", json=match({f"{board}-ada": points}, board=board, match_id="first")
+        ).json()
+
+    assert answer(stack.reporter, 70) == answer(stack.reporter, 71)
+    assert answer(stack.admin, 70) != answer(stack.admin, 71)
 
 
 def restart(stack):
@@ -189,14 +205,13 @@ def test_it_stays_hidden_through(stack, show, upset):
         assert [message for message in screen.during(0.1) if message["data"] != tables[message["path"]]] == []
 
 
-def test_on_another_board_a_freeze_hides_the_profile_that_a_result_carries_but_a_delay_does_not(stack, show):
-    """A player has one profile on all the boards without a delay. The manual states this limit."""
-    rank(stack, {"icy-bo": 2, "late-bo": 1}, board="open")
-    rows = stack.http.get("/v1/leaderboards/open/friends?player=icy-bo&player=late-bo").json()
-    assert [(row["name"], row["country"], row["score"]) for row in rows] == [
-        ("icy-bo", "FR", 2),
-        ("SECRET-name", "JP", 1),
-    ]
+def test_another_board_shows_nothing_of_the_profile_that_a_hidden_result_carries_even_when_it_is_closed(stack, show):
+    for action, status in (("reopen", "live"), ("close", "final")):
+        operate(stack, "POST", f"/v1/leaderboards/seasonal:one/{action}")
+        answer = stack.http.get("/v1/leaderboards/seasonal:one/top")
+        assert answer.headers["Rankcast-Status"] == status
+        assert [(row["name"], row["country"]) for row in answer.json()] == [("icy-bo", "FR"), ("late-bo", "FR")]
+        assert stack.http.get("/v1/leaderboards/seasonal:one/splits").json() == {"country": ["FR"]}
 
 
 def test_a_delayed_result_and_a_delayed_correction_are_pushed_when_their_delay_is_over(stack):
@@ -233,7 +248,7 @@ def test_a_delay_covers_a_ban_a_closing_and_a_freeze(stack, show):
     assert "revealed" in stack.admin.get("/v1/leaderboards/late").json()
     after = walk(stack, "late")
     for seen in (before, after):
-        listing = next(key for key in seen if key[1].startswith("/v1/boards"))
+        listing = next(key for key in seen if key[1].startswith("/v1/boards?"))
         seen[listing] = [board for board in json.loads(seen[listing][2]) if board["board"] != "open"]
     assert differences(after, before) == []
 

@@ -129,7 +129,8 @@ def test_a_wrong_variable_is_named(name, value):
 )
 def test_a_role_that_is_set_up_wrongly_exits_2_with_the_cause(file, config, arguments, variables, words):
     file.write_text(f"[boards.cup]\n{config}")
-    command, env = rankcast_command("gateway", *arguments), clean_environment() | variables
+    role = ["worker", "ledger"] if config else ["gateway"]
+    command, env = rankcast_command(*role, *arguments), clean_environment() | variables
     run = subprocess.run(command, cwd=file.parent, env=env, capture_output=True, text=True, timeout=60)
     assert run.returncode == 2
     assert words in run.stderr

@@ -32,7 +32,8 @@ def assert_player(client, name, leaderboard, player_id, around, **split):
         assert_same(client.get(path).status_code, 404, path)
         return
     served = read(client, path)
-    share = Fraction(100 * expected["rank"], expected["players"])
+    table = leaderboard.table(**split)
+    share = Fraction(100 * (1 + sum(row["rank"] < expected["rank"] for row in table)), expected["players"])
     assert 0 <= Fraction(served.pop("top_percent")) - share < Fraction(1, 100), path
     assert_same(served, expected, path)
 

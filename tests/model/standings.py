@@ -30,31 +30,36 @@ class Standing:
 
 def merit(rules, score, tie_breakers):
     """Sorts the better first."""
-    breakers = (value if lower else -value for value, (_, lower, _) in zip(tie_breakers, rules.columns, strict=True))
+    pairs = zip(tie_breakers, rules.columns, strict=True)
+    breakers = (float("inf") if value is None else value if lower else -value for value, (_, lower, _) in pairs)
     return (score if rules.order == "lowest" else -score, *breakers)
 
 
 def values(rules, result):
-    return [result.tie_breakers.get(name, 0) for name, _, _ in rules.columns]
+    return [result.tie_breakers.get(name, 0 if how == "sum" else None) for name, _, how in rules.columns]
 
 
 def standing_of(rules, period, player_id, results, adjustments):
-    """None for a player who is not ranked."""
+    """None for a player who is not ranked. An adjustment is (points, time)."""
     if not results and not (adjustments and rules.scoring == "sum"):
         return None
     score, tie_breakers, reached = (summed if rules.scoring == "sum" else chosen)(rules, results)
+    reached = max(
+        [reached, *(at for points, at in adjustments if (points < 0 if rules.order == "lowest" else points > 0))]
+    )
     if rules.max_total is not None:
         reached = clamped(rules, period, reached)
     group, team_id = latest(results, "group"), latest(results, "team_id")
-    return Standing(player_id, score + sum(adjustments), tie_breakers, reached, group, team_id)
+    return Standing(player_id, score + sum(points for points, _ in adjustments), tie_breakers, reached, group, team_id)
 
 
 def summed(rules, results):
     tie_breakers = []
     for name, lower, how in rules.columns:
-        column = [result.tie_breakers.get(name, 0) for result in (last_of(results) if how == "latest" else results)]
+        given = [result for result in results if name in result.tie_breakers]
+        column = [result.tie_breakers[name] for result in (last_of(given) if how == "latest" else given)]
         combine = {"sum": sum, "max": max, "min": min, "latest": min if lower else max}[how]
-        tie_breakers.append(combine(column or [0]))
+        tie_breakers.append(combine(column) if column or how == "sum" else None)
     moments = [result.occurred_at for result in results if result.points or any(values(rules, result))]
     return sum(result.points for result in results), tie_breakers, max(moments, default=THE_START)
 

@@ -161,7 +161,7 @@ class History(RuleBasedStateMachine):
     def restore(self, random):
         match_id = random.choice(sorted(self.book.editions) or ["m0"])
         path = f"/v1/boards/{self.name}/matches/{match_id}"
-        if any(entry.status == "counted" for entry in self.book.last_edition(match_id)):
+        if any(entry.status == "counted" or not entry.erased for entry in self.book.last_edition(match_id)):
             self.call("PUT", path)
             self.model.restore(self.name, match_id)
         else:
@@ -174,6 +174,7 @@ class History(RuleBasedStateMachine):
             "player_id": random.choice(self.players if board == self.name else TEAMS),
             "points": random.choice([-2, 2, 50]),
             "season": season,
+            "occurred_at": self.moment(random),
         }
         if season in self.model.closed[self.name]:
             assert send(self.stack, "POST", f"/v1/boards/{board}/adjustments", body).status_code == 409
@@ -267,15 +268,13 @@ class History(RuleBasedStateMachine):
         eventually(partial(self.assert_agreement, random.random()), timeout=15, interval=0.1)
 
     def assert_agreement(self, drawn):
-        frozen, closed = self.name in self.model.frozen, self.model.closed[self.name]
-        # A final table waits for a freeze to end, and keeps the countries that its players had.
-        periods = [period for period in PERIODS if not (frozen and period in closed)]
+        frozen, closed, periods = self.name in self.model.frozen, self.model.closed[self.name], PERIODS
         for board in self.board.boards:
             for period in periods:
                 assert_table(self.stack.http, self.model, board, period)
-                if frozen:
+                if frozen and period not in closed:
                     assert_table(self.stack.admin, self.model, board, period, admin=True)
-        random = Random(drawn)
+        random = Random(drawn)  # A final table keeps the countries that its players had.
         period = random.choice(periods)
         assert_views(self.stack.http, self.model, self.name, period, random, ["team_id"] if period in closed else None)
         self.screen.assert_fresh()

@@ -273,7 +273,6 @@ def test_a_closed_season_refuses_reports_and_keeps_late_results_until_it_reopens
 
 
 def test_a_late_result_counts_when_the_ledger_gets_it_in_one_batch_with_the_reopening(stack):
-    """The delay keeps the period from becoming final. Reopening a final one rebuilds Redis, which would hide a miss."""
     name, august = "delayed:2025-08", datetime(2025, 8, 5, tzinfo=UTC)
     report(stack, match("delayed", "before", {"ada": 1}, occurred_at=august))
     change(stack, "POST", view(name, "close"))
@@ -282,7 +281,7 @@ def test_a_late_result_counts_when_the_ledger_gets_it_in_one_batch_with_the_reop
     async def report_just_ahead_of_the_reopening():
         """The call finds the ledger caught up, and is then held at the outbox while the result goes by."""
         connection = await asyncpg.connect(stack.env["RANKCAST_POSTGRES_URL"])
-        await connection.execute("BEGIN; LOCK TABLE outbox")
+        await connection.execute("BEGIN; LOCK TABLE outbox IN EXCLUSIVE MODE")
         reopening = asyncio.create_task(asyncio.to_thread(change, stack, "POST", view(name, "reopen")))
         try:
             waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'outbox'::regclass AND NOT granted"
@@ -298,7 +297,7 @@ def test_a_late_result_counts_when_the_ledger_gets_it_in_one_batch_with_the_reop
     finally:
         stack["ledger"].start()
     await_ranked(stack)
-    assert read(stack.admin, view(name, "players", "ada"))["score"] == 3
+    eventually(lambda: read(stack.admin, view(name, "players", "ada"))["score"] == 3)
     assert rejected(stack, "overtaking") == []
 
 

@@ -9,7 +9,7 @@ import redis
 
 from tests.harness import eventually
 from tests.model import Model, Rules, configuration
-from tests.model.api import await_ranked, await_status, change, match, report, view
+from tests.model.api import await_ranked, await_status, change, match, read, report, view
 from tests.model.checks import assert_tables, assert_views
 from tests.model.random_rules import random_reports
 
@@ -87,17 +87,13 @@ def test_changed_rules_are_refused_at_start_and_a_rebuild_ranks_every_result_und
     await_status(stack, "cup:2025-04", "final")
 
     stack.config.write_text(new.toml())
-    latecomers = [stack.add(role).start(wait=False) for role in ("gateway", "ledger")]
-    for process in latecomers:
-        assert process.popen.wait(30) == 2
-        assert all(word in process.output for word in ("boards.cup", "scoring", "rankcast rebuild"))
+    latecomer = stack.add("ledger").start(wait=False)
+    assert latecomer.popen.wait(30) == 2
+    assert all(word in latecomer.output for word in ("boards.cup", "scoring", "rankcast rebuild"))
 
     rebuilt = stack.cli("rebuild")
     assert rebuilt.returncode == 0, rebuilt.stderr
-    for role in ("gateway", "apply", "ledger"):
-        stack[role].stop()
-    for role in ("ledger", "apply", "gateway"):
-        stack[role].start()
+    eventually(lambda: read(stack.http, "/v1/boards/cup")["scoring"] == "best")
     report(stack, played := reports[0] | {"match_id": "afterwards", "season": "2025-05"})
     model.report(played)
 

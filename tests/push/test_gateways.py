@@ -16,7 +16,7 @@ from tests.push.screens import ShiftedGateway, event_stream, watching
 
 def test_a_gateway_reads_a_view_once_for_all_who_watch_it_and_no_view_that_nobody_watches(stack):
     def reads_during_a_report(season, screens=()):
-        """Each read of a ranking asks for its size, which the workers never do."""
+        """Each read of a ranking asks for its size, and so does the apply worker for each of a report's."""
 
         def calls():
             return stack["redis"].info("commandstats")["cmdstat_zcard"]["calls"]
@@ -27,8 +27,9 @@ def test_a_gateway_reads_a_view_once_for_all_who_watch_it_and_no_view_that_nobod
         for screen in screens:
             screen.receive()
         time.sleep(0.6)  # longer than the gateway's polls are apart
-        return calls() - before
+        return calls() - before - for_the_worker
 
+    for_the_worker = len(stack.http.get("/v1/boards/cup").json()["windows"])
     rank(stack, {"ada": 1}, season="elsewhere")
     rank(stack, {"ada": 1}, season="watched")
     with ExitStack() as open_screens:

@@ -1,132 +1,137 @@
 """Applying one batch of the log to one shard: read its standings, fold, and commit them with the new positions."""
 
+import asyncio
 import time
+from collections import defaultdict
 
+import msgspec
+
+from boards.changes.rulings import Reach
+from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard
-from boards.definitions.parsing import UNKNOWN_RULES
-from boards.records import (
-    INDEX_BITS,
-    Closing,
-    Marker,
-    ProfileChange,
-    Result,
-    decode_header,
-    decode_message,
-    encode,
-    fingerprint,
-)
-from boards.scoring.tally import Tally, Wanted, changed_countries, changed_profiles, wanted_by
-from pubsub.log import Delivery
-from storage.rankings import state as fields
-from storage.rankings.shard import Batch
-from storage.rankings.standings import ask_tally
-from storage.rankings.state import State, token
+from boards.records import Marker, ProfileChange, Result, fingerprint
+from boards.scoring.tally import Tally, Wanted
+from storage.rankings.commits import Commit, RecordKey
+from storage.rankings.fingerprints import Sighting, known_on, sighting_of
 from workers.apply.applier import Applier
-from workers.apply.partition import hit
+from workers.apply.partition import AppliedMessage, Partition
+from workers.messages import OpenedMessage
 
 MAX_TAIL_BYTES = 8 << 20  # for all of a shard's partitions: seconds of a peak, by which the ledger may lag
+NOWHERE = Reach(())
 
-# Partition, seq, record, the leaderboards that it counts on, and its message's set of skipped seqs.
-Step = tuple[int, int, Result | ProfileChange, tuple[Leaderboard, ...], set[int]]
+
+class Step(msgspec.Struct, gc=False):
+    """A result or a profile change, with where it is to count."""
+
+    message: AppliedMessage
+    seq: int
+    record: Result | ProfileChange
+    leaderboards: tuple[Leaderboard, ...]
 
 
 class Counting:
-    """Lives for one batch."""
+    """Counts one batch. Operators' changes only leave their markers here; their effect comes by repairs."""
 
-    def __init__(self, applier: Applier, deliveries: list[Delivery]) -> None:
+    def __init__(self, applier: Applier, boards: StoredBoards, fingerprint_bits: int) -> None:
         self._applier = applier
-        self._deliveries = deliveries
-        self._partitions = {delivery.partition for delivery in deliveries}
+        self._boards = boards
+        self._fingerprint_bits = fingerprint_bits
+        self._commit = Commit(applier.claim.shard)
         self._steps: list[Step] = []
-        self._writes = Batch()
-        self._changed: State = {}
+        self._results: list[Result] = []  # those of the steps
+        self._wanted: Wanted = defaultdict(list)
+        self._reasons: dict[int, str] = {}  # by receipt: why a result does not count
 
-    async def apply(self) -> None:
-        applier = self._applier
-        due_at = decode_header(self._deliveries[0].data).sent_at + applier.lane.delay * 1000
-        self._changed[fields.RECEIVED_AT] = str(due_at)
+    async def apply(self, messages: list[OpenedMessage]) -> None:
+        applier, commit = self._applier, self._commit
+        commit.notice.due_at = messages[0].sent_at + applier.lane.delay * 1000
         async with applier.lock:
-            for delivery in self._deliveries:
-                self._take(delivery)
-            before, after = await self._count()
-            await applier.commit(self._partitions, before, after, self._writes, self._changed)
+            for message in messages:
+                self._take(applier.partitions[message.delivery.partition], message)
+            sighting = self._sighting(self._results)
+            before, known = await applier.claim.read(self._wanted, self._profiles_to_read(), sighting)
+            after = self._fold(before, sighting, known | await self._known_elsewhere())
+            applier.claim.fingerprints.remember(commit, sighting)
+            if self._reasons and not applier.lane.delay:
+                commit.answer_receipts(self._reasons)
+            partitions = {message.delivery.partition for message in messages}
+            await applier.commit(commit, partitions, self._boards, self._wanted, before, after)
 
-    def _take(self, delivery: Delivery) -> None:
-        applier, number, skipped = self._applier, delivery.partition, set[int]()
-        boards, finals, rulings = applier.lane.boards, applier.finals, applier.partitions[number].rulings
-        add_step = self._steps.append
-        for seq, record in enumerate(decode_message(delivery.data).records, delivery.offset << INDEX_BITS):
-            if type(record) is Result:
-                if record.revision:  # a replacement comes in by a refold, together with the void
-                    continue
-                found = () if record.held else rulings.leaderboards(boards, record, seq)
-                if finals:
-                    found = tuple([each for each in found if each.name not in finals])
-                if not found and record.board not in applier.boards:
-                    self._changed[fields.RULES + record.board] = UNKNOWN_RULES
-                if record.board in rulings.frozen:
-                    record.profile, found = None, rulings.shown(found, record.player_id)
-                add_step((number, seq, record, found, skipped))
-            elif type(record) is ProfileChange:
-                add_step((number, seq, record, (), skipped))
+    def _take(self, partition: Partition, message: OpenedMessage) -> None:
+        """Goes through a message in order, so that each result is judged by the markers before it."""
+        applied, wanted = AppliedMessage(message.delivery, set()), self._wanted
+        for seq, record in message.numbered():
+            if isinstance(record, Result):
+                if not record.revision:  # a replacement comes in by a repair, together with its void
+                    leaderboards = self._judge(partition, seq, record)
+                    self._steps.append(Step(applied, seq, record, leaderboards))
+                    self._results.append(record)
+                    for leaderboard in leaderboards:
+                        wanted[leaderboard].append(record.player_id)
+            elif isinstance(record, ProfileChange):
+                self._steps.append(Step(applied, seq, record, ()))
             else:
-                applier.operated_at = time.monotonic()
-                if isinstance(record, Marker) and rulings.add(seq, record):
-                    self._store_marker(number, seq, record)
-        applier.partitions[number].advance(delivery, skipped, MAX_TAIL_BYTES // len(applier.partitions))
-        self._changed[f"{fields.POSITION}{number}"] = str(delivery.offset + 1)
+                self._applier.awaited_at = time.monotonic()
+                if isinstance(record, Marker):
+                    partition.add_marker(self._commit, seq, record)
+        partition.advance(self._commit, applied, MAX_TAIL_BYTES // len(self._applier.partitions))
 
-    def _store_marker(self, partition: int, seq: int, marker: Marker) -> None:
-        shard = self._applier.shard
-        self._writes.add("RPUSH", shard.markers_key(partition), encode((seq, marker)))
-        if isinstance(marker, Closing):
-            self._writes.add("SADD" if marker.closed else "SREM", shard.closed_key, *marker.leaderboards)
-            self._changed[fields.CLOSINGS] = token()
+    def _judge(self, partition: Partition, seq: int, result: Result) -> tuple[Leaderboard, ...]:
+        """The leaderboards of this lane on which a result counts now, unless it is a repeat."""
+        board, rulings = self._boards.get(result.board), partition.rulings
+        reach = rulings.reach(board, result, seq) if board and self._applier.lane.holds(board) else NOWHERE
+        if result.receipt and (reach.objection or result.held):
+            self._reasons[result.receipt] = reach.objection or "held"
+        leaderboards = () if result.held else reach.leaderboards
+        if board and board.source in rulings.frozen:
+            result.profile = None
+            partition.note_hidden_change(board.source, seq)
+            self._applier.awaited_at = time.monotonic()
+            return rulings.shown(leaderboards, result.player_id)
+        return leaderboards
 
-    async def _count(self) -> tuple[Tally, Tally]:
-        applier, steps, memory = self._applier, self._steps, self._applier.fingerprints()
-        prints, buckets = memory.bucketed(
-            [(record.match_id, fingerprint(record)) for _, _, record, _, _ in steps if type(record) is Result]
-        )
-        wanted = wanted_by([(record.player_id, found) for _, _, record, found, _ in steps])
-        profiles = {record.player_id for _, _, record, _, _ in steps if record.profile}
-        profiles.update(*(players for each, players in wanted.items() if "country" in each.board.split_by))
+    def _sighting(self, results: list[Result]) -> Sighting:
+        marks = [(one.match_id, fingerprint(one.board, one.match_id, one.player_id, one.scorer)) for one in results]
+        return sighting_of(marks, self._fingerprint_bits)
 
-        reads = Batch()
-        known_in = memory.ask(reads, buckets)
-        tally_of = ask_tally(reads, applier.shard, applier.state, wanted, list(profiles))
-        replies = await applier.read(self._partitions, reads)
-        before = tally_of(replies)
+    def _profiles_to_read(self) -> list[str]:
+        players = {step.record.player_id for step in self._steps if step.record.profile}
+        for leaderboard, counted in self._wanted.items():
+            if "country" in leaderboard.board.split_by:
+                players.update(counted)
+        return list(players)
 
-        after = self._fold(before, prints, known_in(replies))
-        memory.remember(self._writes, buckets)
-        await self._add_movers(before, after, wanted)
-        return before, after
+    async def _known_elsewhere(self) -> set[int]:
+        """A repeat that names another team comes to that team's shard, while the first result went to another."""
+        others = [shard for shard in self._applier.generation.shards if shard is not self._applier.claim.shard]
+        team_results = [result for result in self._results if result.scorer] if others else []
+        if not team_results:
+            return set()
+        sighting = self._sighting(team_results)
+        return set().union(*await asyncio.gather(*(known_on(shard, sighting) for shard in others)))
 
-    def _fold(self, before: Tally, prints: list[int], known: set[int]) -> Tally:
+    def _fold(self, before: Tally, sighting: Sighting, known: set[int]) -> Tally:
         """Skips the results whose fingerprints are known, and lists them as hits."""
-        after, next_print = before.copy(), iter(prints).__next__
-        hits: dict[int, list[object]] = {}
-        for partition, seq, record, found, skipped in self._steps:
-            if type(record) is Result:
-                if (seen := next_print()) in known:
-                    skipped.add(seq)
-                    hits.setdefault(partition, []).extend((0, hit(seq, record.player_id)))
+        after, next_fingerprint = before.copy(), iter(sighting.in_order).__next__
+        hits: defaultdict[int, list[RecordKey]] = defaultdict(list)
+        for step in self._steps:
+            record = step.record
+            if isinstance(record, Result):
+                seen = next_fingerprint()
+                if seen in known:
+                    step.message.skipped.add(step.seq)
+                    hits[step.message.delivery.partition].append(RecordKey(step.seq, record.player_id))
+                    if record.receipt and self._reasons.get(record.receipt) not in ("voided", "replaced"):
+                        self._reasons[record.receipt] = "repeat"
                     continue
                 known.add(seen)
-                after.count(record, found)
+                after.count(record, step.leaderboards)
             if record.profile:
-                after.update_profile(record.player_id, record.profile)
-        for partition, words in hits.items():
-            self._writes.add_all("ZADD", self._applier.shard.hits_key(partition), words)
+                after.update_profile(record, record.scope)
+        for partition, keys in hits.items():
+            self._commit.add_hits(partition, keys)
+        for set_aside in after.set_aside:
+            if isinstance(set_aside.record, Result) and set_aside.record.receipt:
+                self._reasons.setdefault(set_aside.record.receipt, "overflow")
         return after
-
-    async def _add_movers(self, before: Tally, after: Tally, read: Wanted) -> None:
-        """A player whose country changes moves on every open leaderboard, so both tallies need those standings."""
-        if moved := changed_countries(before, after, changed_profiles(before, after)):
-            split = [each for each in self._applier.open_leaderboards() if "country" in each.board.split_by]
-            wanted = {each: players for each in split if (players := list(moved.difference(read.get(each, ()))))}
-            if wanted:
-                elsewhere = await self._applier.read_tally(self._partitions, wanted, [])
-                before.include(elsewhere)
-                after.include(elsewhere)

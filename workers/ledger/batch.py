@@ -1,181 +1,191 @@
 """Recording one batch of the log in the ledger."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
-from itertools import islice
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from boards.changes.drafts import difference, verdicts
-from boards.changes.rulings import Rulings
-from boards.definitions.board import Boards
+from boards.changes.rulings import Reach, Rulings
+from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard
-from boards.definitions.parsing import UNKNOWN_RULES
 from boards.records import (
-    INDEX_BITS,
     Adjustment,
     Audit,
     Entry,
     Erasure,
     Marker,
     ProfileChange,
-    Record,
+    Refold,
     Rejected,
     Result,
     Verdict,
-    decode_message,
     home_partition,
 )
-from boards.reports.admit import for_teams
-from boards.scoring.refold import periods_of, reachable_standings, refold
-from boards.scoring.tally import Tally, wanted_by
-from pubsub.log import Delivery
-from storage.ledger.outbox import Outbox
+from boards.scoring.refold import reachable_standings, refold
+from boards.scoring.tally import Tally, Wanted
+from storage.ledger.reading import PLAYERS_PAGE
 from storage.ledger.totals import Totals
-from storage.ledger.writing import LedgerWriter, Placed
+from storage.ledger.writing import NOT_COUNTED, LedgerWriter, Placed
 from workers.ledger.findings import Findings
-from workers.ledger.markers import Markers
-
-REFOLD_PAGE = 500
-RECENT_MATCHES = 100
+from workers.ledger.markers import MarkerRecorder
+from workers.ledger.results import ResultRecorder
+from workers.messages import OpenedMessage
 
 
 class LedgerBatch:
-    """Lives for one transaction. It updates `rulings` as it goes, so after an error they must be loaded again."""
+    """Records a batch within one transaction.
 
-    def __init__(self, boards: Boards, writer: LedgerWriter, rulings: dict[int, Rulings], partitions: int) -> None:
+    It updates `rulings` as it goes, so after an error they must be read again.
+    """
+
+    def __init__(
+        self, boards: StoredBoards, writer: LedgerWriter, rulings: dict[int, Rulings], partitions: int
+    ) -> None:
         self._boards = boards
         self._writer = writer
         self._rulings = rulings
         self._partitions = partitions
         self._totals = Totals(writer.connection)
         self._findings = Findings()
-        self._touched: set[str] = set()  # leaderboards
 
-    async def record(self, deliveries: list[Delivery]) -> None:
-        results: list[Placed] = []
-        others: list[tuple[int, int, Record]] = []
-        now = 0
-        for partition, offset, data, _ in deliveries:
-            message = decode_message(data)
-            now = max(now, message.sent_at)
-            for seq, record in enumerate(message.records, offset << INDEX_BITS):
-                if type(record) is Result:
-                    results.append((partition, seq, record))
+    async def record(self, messages: list[OpenedMessage]) -> None:
+        results: list[Placed[Result]] = []
+        others: list[Placed[Any]] = []
+        for message in messages:
+            partition = message.delivery.partition
+            for seq, record in message.numbered():
+                if isinstance(record, Result):
+                    results.append(Placed(partition, seq, record))
                 else:
-                    others.append((partition, seq, record))
-        firsts = await self._add_results(results)
+                    others.append(Placed(partition, seq, record))
+        firsts = await ResultRecorder(self._boards, self._writer, self._findings).record(results)
+        await self._note_unusual([placed for placed in firsts if placed.record.held or placed.record.revision])
         entries = await self._add_others(others)
-        markers = Markers(self._writer, self._findings, firsts, self._partitions)
-        await markers.record(
-            [(part, seq, each) for part, seq, each in others if isinstance(each, Marker)], self._rulings
-        )
-        changes = [(part, seq, each) for part, seq, each in entries if isinstance(each, ProfileChange)]
-        await self._count(sorted([*firsts, *changes], key=itemgetter(1)) if changes else firsts)
-        doubtful = iter(self._findings.doubtful)
-        while page := list(islice(doubtful, REFOLD_PAGE)):
-            await self._refold(page)
-        await self._findings.write(self._writer, now)
-        for _, seq, entry in entries:
-            if isinstance(entry, Erasure):
-                await self._writer.erase(entry.player_id, seq)
-        await self._writer.touch_periods(self._touched | markers.touched, now, markers.reopened)
-        await self._touch_boards(firsts, entries)
+        markers = [placed for placed in others if isinstance(placed.record, Marker)]
+        recorder = MarkerRecorder(self._boards, self._writer, self._findings, firsts, self._partitions)
+        await recorder.record(markers, self._rulings)
+        erasures = [placed for placed in entries if isinstance(placed.record, Erasure)]
+        await self._note_where_erased_stood(erasures)
 
-    async def _add_results(self, results: list[Placed]) -> list[Placed]:
-        """Returns those that are not repeats."""
-        repeats = await self._writer.add_results(results)
-        for index, first in repeats.items():
-            partition, seq, repeat = results[index]
-            self._findings.repeat(partition, seq, repeat.player_id)
-            if first and not repeat.scorer and (differs := difference(first, repeat)):
-                self._findings.reject(partition, f"a repeat that differs: {differs}; the first report stands", repeat)
-            if repeat.team_id and not repeat.revision and (first is None or first.team_id != repeat.team_id):
-                await self._strike_other_team(repeat)
-        firsts = [placed for index, placed in enumerate(results) if index not in repeats] if repeats else results
-        special = [placed for placed in firsts if placed[2].held or placed[2].revision]
-        for partition, seq, result in special:
-            self._findings.doubt(partition, seq, [result.player_id])
-        await self._writer.add_reviews(placed for placed in special if placed[2].held and not placed[2].scorer)
-        return firsts
+        changes = [placed for placed in entries if isinstance(placed.record, ProfileChange)]
+        await self._count(sorted([*firsts, *changes], key=lambda placed: placed.seq) if changes else firsts)
+        to_refold = list(self._findings.to_refold)
+        for start in range(0, len(to_refold), PLAYERS_PAGE):
+            await self._refold(to_refold[start : start + PLAYERS_PAGE])
 
-    async def _strike_other_team(self, repeat: Result) -> None:
-        """A repeat that names another team looks new in that team's partition, so a verdict is sent after it."""
-        teams = for_teams(self._boards[repeat.board], repeat) if repeat.board in self._boards else []
-        known = [first for first in (await self._writer.first_results(teams)).values() if first]
-        # If the player was erased, only the team's own earlier result shows that it is the same team.
-        if teams and all(first.received_at == repeat.received_at for first in known):
-            await Outbox(self._writer.connection).post_own(partial(verdicts, teams, False))
+        now_ms = max(message.sent_at for message in messages)
+        await self._findings.write_lists(self._writer, now_ms)
+        for placed in erasures:
+            await self._writer.erase(placed.record.player_id, placed.seq)
+        await self._findings.write_shared_rows(self._writer, now_ms)
 
-    async def _add_others(self, others: list[tuple[int, int, Record]]) -> list[tuple[int, int, Entry]]:
-        """All but the markers. Returns the entries among them."""
-        entries: list[tuple[int, int, Entry]] = []
-        for partition, seq, record in others:
+    async def _note_unusual(self, results: list[Placed[Result]]) -> None:
+        """Held and replacing results count by a refold, if at all."""
+        for placed in results:
+            self._findings.repair(placed.partition, placed.seq, [placed.record.player_id])
+        await self._writer.add_reviews(placed for placed in results if placed.record.held and not placed.record.scorer)
+
+    async def _add_others(self, others: list[Placed[Any]]) -> list[Placed[Any]]:
+        """Records all but results and markers. Returns the entries among them."""
+        entries = []
+        for placed in others:
+            partition, seq, record = placed.partition, placed.seq, placed.record
             if isinstance(record, Rejected):
                 self._findings.reject(partition, record.reason, record)
-            elif isinstance(record, Audit):
-                await self._writer.add_audit(record)
-            elif not isinstance(record, Marker):
-                if not isinstance(record, ProfileChange):
-                    self._findings.doubt(partition, seq, [record.player_id])
-                if isinstance(record, Verdict):
-                    await self._writer.decide_review(record)
-                if not isinstance(record, Erasure) or await self._writer.is_new_erasure(record.revision):
-                    entries.append((partition, seq, record))
+            if isinstance(record, Adjustment | Verdict | Erasure | Refold):
+                self._findings.repair(partition, seq, [record.player_id])
+            if isinstance(record, Erasure) and not await self._writer.is_new_erasure(record.revision, partition, seq):
+                continue
+            if isinstance(record, Entry):
+                entries.append(placed)
         await self._writer.add_entries(entries)
+        await self._writer.add_audit(placed.record for placed in others if isinstance(placed.record, Audit))
+        await self._writer.decide_reviews([placed.record for placed in entries if isinstance(placed.record, Verdict)])
         return entries
 
-    async def _count(self, placed: Sequence[tuple[int, int, Result | ProfileChange]]) -> None:
-        steps: list[tuple[Result | ProfileChange, tuple[Leaderboard, ...]]] = []
-        boards, doubtful = self._boards, self._findings.doubtful
-        for partition, seq, entry in placed:
-            found: tuple[Leaderboard, ...] = ()
-            if type(entry) is Result:
-                found = self._rulings[partition].leaderboards(boards, entry, seq)
-                if entry.board not in boards or len(found) < len(boards[entry.board].windows):
-                    self._explain(partition, seq, entry)
-            if entry.player_id not in doubtful:
-                steps.append((entry, found))
-        wanted = wanted_by([(entry.player_id, found) for entry, found in steps])
-        before = await self._totals.read(wanted, {entry.player_id for entry, _ in steps if entry.profile})
+    async def _note_where_erased_stood(self, erasures: list[Placed[Erasure]]) -> None:
+        """Their histories are about to go, and the apply workers must know which leaderboards to take them off."""
+        for placed in erasures:
+            players = [placed.record.player_id]
+            reached = reachable_standings(self._boards, await self._writer.histories(players))
+            self._findings.repair(placed.partition, placed.seq, players, reached)
+
+    async def _count(self, entries: Sequence[Placed[Any]]) -> None:
+        """Counts results and profile changes on to the totals, for the players who are not to be refolded anyway."""
+        counted: list[tuple[Placed[Any], tuple[Leaderboard, ...]]] = []
+        wanted: Wanted = defaultdict(list)
+        to_refold = self._findings.to_refold
+        for placed in entries:
+            entry = placed.record
+            leaderboards = self._judge(placed) if isinstance(entry, Result) else ()
+            if entry.player_id not in to_refold:
+                counted.append((placed, leaderboards))
+                for leaderboard in leaderboards:
+                    wanted[leaderboard].append(entry.player_id)
+        before = await self._totals.read(
+            wanted, {placed.record.player_id for placed, _ in counted if placed.record.profile}
+        )
         after = before.copy()
-        for step, found in steps:
-            if step.profile:
-                after.update_profile(step.player_id, step.profile)
-            if type(step) is Result:
-                after.count(step, found)
-        self._touched.update(leaderboard.name for leaderboard in wanted)
+        for placed, leaderboards in counted:
+            entry = placed.record
+            if isinstance(entry, ProfileChange):
+                after.update_profile(entry, None)
+                continue
+            after.count(entry, leaderboards)
+            if entry.profile:
+                scope = self._rulings[placed.partition].scope_of(self._boards.get(entry.board), entry, placed.seq)
+                after.update_profile(entry, scope)
+        self._touch(wanted)
         await self._write(before, after)
+
+    def _judge(self, placed: Placed[Result]) -> tuple[Leaderboard, ...]:
+        """Where a result counts. A report that does not reach all of its leaderboards is listed as set aside."""
+        result, rulings = placed.record, self._rulings[placed.partition]
+        board = self._boards.get(result.board)
+        if board is None:
+            self._findings.reject(placed.partition, "its board does not exist", result)
+            return ()
+        reach = rulings.reach(board, result, placed.seq)
+        if reach.objection and not result.revision:
+            self._list_objection(placed, rulings.reach(board, result, placed.seq, before=placed.seq))
+        return reach.leaderboards
+
+    def _list_objection(self, placed: Placed[Result], on_arrival: Reach) -> None:
+        partition, result = placed.partition, placed.record
+        if on_arrival.objection in ("voided", "replaced") and not result.scorer:
+            self._findings.reject(partition, "an operator has voided or replaced its match", result)
+        for leaderboard in on_arrival.closed:
+            self._findings.reject(partition, f"{NOT_COUNTED}{leaderboard.name}: it is closed", result, leaderboard.key)
 
     async def _refold(self, players: list[str]) -> None:
         histories, after = await self._writer.histories(players), Tally()
         for player, history in histories.items():
             refold(self._boards, self._rulings[home_partition(player, self._partitions)], history, after)
-        await self._write(await self._totals.read(reachable_standings(self._boards, histories), players), after)
+        await self._writer.forget_misfits(players)
+        reachable = reachable_standings(self._boards, histories)
+        # Behind a freeze, a final table can change though the totals do not.
+        frozen = {board for rulings in self._rulings.values() for board in rulings.frozen}
+        self._mark_if_closed(leaderboard for leaderboard in reachable if leaderboard.board.source in frozen)
+        await self._write(await self._totals.read(reachable, players), after)
 
     async def _write(self, before: Tally, after: Tally) -> None:
-        self._touched |= await self._totals.write(before, after)
-        for result, leaderboard, reason in after.set_aside:
-            partition = home_partition(result.player_id, self._partitions)
-            self._findings.reject(partition, f"not counted on {leaderboard.name}: {reason}", result)
+        self._touch(await self._totals.write(before, after))
+        for record, leaderboard, reason in after.set_aside:
+            listed = record if isinstance(record, Result) else _as_result(record)
+            partition = home_partition(record.player_id, self._partitions)
+            self._findings.reject(partition, f"{NOT_COUNTED}{leaderboard.name}: {reason}", listed)
 
-    def _explain(self, partition: int, seq: int, result: Result) -> None:
-        """Lists a result that does not reach all of its leaderboards."""
-        rulings = self._rulings[partition]
-        if result.board not in self._boards:
-            self._findings.reject(partition, "its board is not in this worker's configuration", result)
-        elif not result.revision and rulings.revision_of(result.board, result.match_id, seq):
-            if not result.scorer:
-                self._findings.reject(partition, "an operator has voided or replaced its match", result)
-        elif not result.revision:
-            for each in periods_of(self._boards, result):
-                if rulings.closed.get(each.name, seq) < seq:
-                    self._findings.reject(partition, f"not counted on {each.name}: it is closed", result, each.name)
+    def _touch(self, leaderboards: Iterable[Leaderboard]) -> None:
+        new = set(leaderboards) - self._findings.touched
+        self._findings.touched |= new
+        self._mark_if_closed(new)
 
-    async def _touch_boards(self, firsts: list[Placed], entries: list[tuple[int, int, Entry]]) -> None:
-        matches: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for board, match_id in dict.fromkeys([(result.board, result.match_id) for *_, result in reversed(firsts)]):
-            matches[board][match_id] = None
-        for name in sorted({*matches, *(entry.board for *_, entry in entries if isinstance(entry, Adjustment))}):
-            rules = self._boards[name].ranking_rules if name in self._boards else UNKNOWN_RULES
-            await self._writer.touch_board(name, rules, list(islice(matches[name], RECENT_MATCHES)))
+    def _mark_if_closed(self, leaderboards: Iterable[Leaderboard]) -> None:
+        families = {leaderboard.family for leaderboard in leaderboards}
+        for rulings in self._rulings.values():
+            self._findings.unranked |= families & rulings.closed.keys()
+
+
+def _as_result(adjustment: Adjustment) -> Result:
+    """An adjustment in the form in which the rejected list keeps things."""
+    name, at = f"adjustment {adjustment.adjustment_id}", adjustment.occurred_at
+    return Result(adjustment.board, name, adjustment.player_id, adjustment.points, adjustment.decimals, at, at)

@@ -1,31 +1,51 @@
-"""What a batch turns up on its way into the ledger: players to refold, and records to list as set aside."""
+"""What a batch turns up on its way into the ledger, to be written at its end."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
+from boards.definitions.leaderboards import Leaderboard
 from boards.records import Rejected, Result
+from storage.ledger.jobs import Job, Jobs
+from storage.ledger.periods import Periods
+from storage.ledger.reading import ListedRepair
 from storage.ledger.writing import LedgerWriter, Rejection
 
 
 class Findings:
     def __init__(self) -> None:
-        self.doubtful: set[str] = set()  # players who are refolded rather than counted on
-        self._doubts: dict[tuple[int, int, str], bool] = {}  # True where it is only a repeat
-        self._rejections: list[tuple[int, str, Result | Rejected, str | None]] = []
+        self.to_refold: set[str] = set()  # players whose totals are worked out again, rather than counted on
+        self.touched: set[Leaderboard] = set()
+        self.unranked: set[str] = set()  # closed periods whose final tables may have to change
+        self.thawed: set[str] = set()  # boards
+        self.jobs: list[Job] = []
+        self._repairs: defaultdict[int, dict[tuple[int, str], ListedRepair]] = defaultdict(dict)  # by partition
+        self._rejections: list[Rejection] = []
 
-    def repeat(self, partition: int, seq: int, player_id: str) -> None:
+    def repeat(self, partition: int, seq: int, player_id: str, elsewhere: Iterable[Leaderboard]) -> None:
         """The ledger's own totals are right, but Redis may have counted it."""
-        self._doubts[partition, seq, player_id] = True
+        keys = [leaderboard.key for leaderboard in elsewhere]
+        self._repairs[partition][seq, player_id] = ListedRepair(partition, seq, player_id, True, keys)
 
-    def doubt(self, partition: int, seq: int, players: Collection[str]) -> None:
-        self.doubtful.update(players)
-        self._doubts.update({(partition, seq, player): False for player in players})
+    def repair(self, partition: int, seq: int, players: Collection[str], elsewhere: Iterable[Leaderboard] = ()) -> None:
+        """These players are to be refolded, here and in every lane."""
+        keys = [leaderboard.key for leaderboard in elsewhere]
+        self.to_refold.update(players)
+        for player_id in players:
+            self._repairs[partition][seq, player_id] = ListedRepair(partition, seq, player_id, False, keys)
 
-    def doubted_in(self, partition: int) -> set[str]:
-        return {player for (part, _, player), repeat in self._doubts.items() if part == partition and not repeat}
+    def repaired_in(self, partition: int) -> set[str]:
+        return {repair.player_id for repair in self._repairs[partition].values() if not repair.repeat}
 
     def reject(self, partition: int, reason: str, record: Result | Rejected, closed: str | None = None) -> None:
-        self._rejections.append((partition, reason, record, closed))
+        self._rejections.append(Rejection(partition, reason, record, closed))
 
-    async def write(self, writer: LedgerWriter, now_ms: int) -> None:
-        await writer.add_doubts([(*doubt, repeat) for doubt, repeat in self._doubts.items()])
-        await writer.add_rejections(Rejection(now_ms, *each) for each in self._rejections)
+    async def write_lists(self, writer: LedgerWriter, now_ms: int) -> None:
+        await writer.add_repairs([repair for repairs in self._repairs.values() for repair in repairs.values()])
+        await writer.add_rejections(self._rejections, now_ms)
+
+    async def write_shared_rows(self, writer: LedgerWriter, now_ms: int) -> None:
+        """Comes last, since other workers may be waiting for the same rows."""
+        periods = Periods(writer.connection)
+        await periods.touch(self.touched, now_ms)
+        await periods.mark_unranked(self.unranked, self.thawed)
+        await Jobs(writer.connection).add(self.jobs)

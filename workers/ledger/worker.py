@@ -4,46 +4,39 @@ import asyncio
 import time
 
 from boards.changes.rulings import Rulings
-from boards.definitions.parsing import require_same_rules
-from boards.errors import ConfigError, Unavailable
-from pubsub.log import Gap, Positions
-from storage.ledger.reading import Ledger
+from boards.errors import Unavailable
+from pubsub.log import Delivery, Gap
+from storage.ledger.reading import Bookmarks, Ledger
 from storage.ledger.writing import LedgerWriter
 from workers.backlog import Backlog
 from workers.ledger.batch import LedgerBatch
+from workers.ledger.opening import BoardsFile, open_ledger, open_stores_with
 from workers.maintenance.rounds import Maintenance
+from workers.messages import open_batch
 from workers.retry import Retry
 from workers.stores import Stores
 
 BATCH_BYTES = 384 * 1024
 BATCH_INTERVAL_S = 0.1  # a correction waits for the ledger, so this is part of its time to the screen
 IDLE_CHECK_S = 1.0
-
-
-async def open_ledger(stores: Stores) -> None:
-    await stores.postgres.migrate()
-    info = await stores.log.info()
-    async with stores.postgres.connection() as connection:
-        ledger = Ledger(connection)
-        await ledger.open_positions(info.partitions, info.origin)
-        if (known := len(await ledger.positions())) != info.partitions:
-            raise ConfigError(
-                f"the ledger was kept from a log of {known} partitions, and this log has {info.partitions}. "
-                f"Use the original log, or make a new one with RANKCAST_PARTITIONS={known}."
-            )
+GAP_FIX = "Bring back the log or a later ledger; `rankcast rebuild --accept-loss` goes on without them"
 
 
 class LedgerWorker:
-    def __init__(self, stores: Stores) -> None:
+    """Records its share of the log, and takes its turn at maintenance."""
+
+    def __init__(self, stores: Stores, file: BoardsFile | None) -> None:
         self._stores = stores
-        self._positions: Positions | None = None
+        self._file = file
+        self._bookmarks: Bookmarks | None = None  # of its partitions; None when they must be read again
         self._rulings: dict[int, Rulings] = {}
         self._check_at = 0.0
         self._retry = Retry("keeping the ledger")
 
     async def run(self) -> None:
-        await self._retry.until_done(lambda: open_ledger(self._stores))
+        await self._retry.until_done(lambda: open_stores_with(self._stores, self._file))
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._stores.follower.run())
             tasks.create_task(Maintenance(self._stores).run())
             await self._retry.for_ever(self._consume)
 
@@ -55,44 +48,55 @@ class LedgerWorker:
                     await self._step(backlog)
                     self._retry.succeeded()
                 except Unavailable as error:
-                    self._positions = None
+                    self._bookmarks = None
                     await self._retry.failed(error)
                 except Gap as gap:
-                    self._positions = None
-                    fix = "Bring back the log or a later ledger; `rankcast rebuild --accept-loss` goes on without them"
-                    await self._retry.failed(Unavailable(f"{gap}, so results may be missing. {fix}"))
+                    self._bookmarks = None
+                    await self._retry.failed(Unavailable(f"{gap}, so results may be missing. {GAP_FIX}"))
 
     async def _step(self, backlog: Backlog) -> None:
-        stores, assigned = self._stores, await backlog.reader.assigned()
-        if self._positions is None or self._positions.keys() != assigned:
-            await open_ledger(stores)
-            async with stores.postgres.connection() as connection:
-                ledger = Ledger(connection)
-                require_same_rules(stores.boards, await ledger.rules())
-                # Markers come second: if they are newer than a position, the check of that position fails anyway.
-                positions = {
-                    each: position for each, position in (await ledger.positions()).items() if each in assigned
-                }
-                self._rulings = {partition: Rulings(await ledger.markers(partition)) for partition in assigned}
-            self._positions = positions
-        if batch := await backlog.next_batch(self._positions):
-            moved = {delivery.partition: delivery.offset + 1 for delivery in batch}
-            partitions = (await stores.log.info()).partitions
-            async with stores.postgres.transaction() as connection:
-                writer = LedgerWriter(connection)
-                await writer.advance(self._positions, moved)
-                require_same_rules(stores.boards, await writer.rules())
-                await LedgerBatch(stores.boards, writer, self._rulings, partitions).record(batch)
-            self._positions |= moved
+        assigned = await backlog.reader.assigned()
+        if self._bookmarks is None or self._bookmarks.positions.keys() != assigned:
+            self._bookmarks = await self._load(assigned)
+        batch = await backlog.next_batch(*self._bookmarks)
+        if batch:
+            await self._record(self._bookmarks, batch)
         elif time.monotonic() >= self._check_at:
-            await self._check_idle(self._positions)
+            await self._check_idle(self._bookmarks)
             self._check_at = time.monotonic() + IDLE_CHECK_S
 
-    async def _check_idle(self, positions: Positions) -> None:
+    async def _load(self, assigned: set[int]) -> Bookmarks:
+        await open_ledger(self._stores)
+        await self._stores.follower.catch_up()  # another worker may have passed the marker of a newer definition
+        async with self._stores.postgres.connection() as connection:
+            ledger = Ledger(connection)
+            positions, seals = await ledger.bookmarks()
+            own = Bookmarks(
+                {number: positions[number] for number in assigned}, {number: seals[number] for number in assigned}
+            )
+            markers = await ledger.markers({}, own.positions)
+        self._rulings = {partition: Rulings(history) for partition, history in markers.items()}
+        return own
+
+    async def _record(self, bookmarks: Bookmarks, batch: list[Delivery]) -> None:
+        stores = self._stores
+        messages, partitions = await open_batch(stores.follower, batch), (await stores.log.info()).partitions
+        moved = Bookmarks({}, {})
+        for delivery in batch:
+            moved.positions[delivery.partition] = delivery.offset + 1
+            moved.seals[delivery.partition] = delivery.seal
+        async with stores.postgres.transaction() as connection:
+            writer = LedgerWriter(connection)
+            await writer.advance(bookmarks.positions, moved)
+            await LedgerBatch(stores.catalog.stored, writer, self._rulings, partitions).record(messages)
+        bookmarks.positions.update(moved.positions)
+        bookmarks.seals.update(moved.seals)
+
+    async def _check_idle(self, bookmarks: Bookmarks) -> None:
         """The ledger or the log may have been replaced, with no new message to show it."""
         for partition, start in (await self._stores.log.starts()).items():
-            if positions.get(partition, start) < start:
+            if bookmarks.positions.get(partition, start) < start:
                 raise Gap(partition)
         async with self._stores.postgres.connection() as connection:
-            if not (await Ledger(connection).positions()).items() >= positions.items():
-                self._positions = None
+            if not (await Ledger(connection).positions()).items() >= bookmarks.positions.items():
+                self._bookmarks = None

@@ -1,169 +1,162 @@
 """Filling a new generation from one snapshot of the ledger."""
 
-import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
-from typing import Any, TypeVar
+from collections.abc import Collection
 
 from boards.changes.rulings import Rulings
-from boards.definitions.leaderboards import board_of, find_leaderboards
-from boards.definitions.parsing import require_same_rules
+from boards.definitions.leaderboards import Leaderboard, find_leaderboard
 from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
-from boards.records import INDEX_BITS, decode_profile, encode, home_partition
+from boards.records import INDEX_BITS, fingerprint, home_partition
 from boards.scoring.refold import refold_as_shown
 from boards.scoring.tally import Tally
-from pubsub.log import Positions, reached
-from storage.ledger.reading import Ledger
-from storage.ledger.totals import stored_standing
-from storage.rankings import state as fields
-from storage.rankings.fingerprints import Fingerprints
+from pubsub.log import Positions
+from storage.ledger.jobs import Jobs
+from storage.ledger.periods import KeyRange, Periods
+from storage.ledger.reading import Bookmarks, Ledger
+from storage.ledger.totals import Totals
+from storage.rankings.building import Builder
+from storage.rankings.facts import closed_fact, frozen_fact, ranking_fact
+from storage.rankings.fingerprints import sighting_of
 from storage.rankings.generations import Generation, Lane
-from storage.rankings.shard import WRITE, Batch, Shard, pairs
-from storage.rankings.standings import write_tally
-from storage.rankings.state import State, token
+from storage.rankings.retiring import Switchover
+from storage.rankings.shard import Shard
+from workers.maintenance.switches import due_by, switchover_of
 from workers.stores import Progress, Stores
-
-T = TypeVar("T")
 
 
 class Loader:
+    """The ledger's connection must be in a snapshot, and the catalog at least as new as that."""
+
     def __init__(self, stores: Stores, ledger: Ledger, lane: Lane, generation: Generation, progress: Progress) -> None:
         self._stores = stores
+        self._boards = stores.catalog.stored
         self._ledger = ledger
         self._lane = lane
         self._generation = generation
         self._progress = progress
-        self._states: defaultdict[Shard, State] = defaultdict(dict)
-        self._writing: asyncio.Future[Any] | None = None
-        # Every write checks this field, so a flush during the load cannot leave a part that passes for the whole.
-        self._building = {"building": token()}
+        self._builder = Builder(generation, now_ms())
 
-    async def load(self) -> None:
-        ledger, generation = self._ledger, self._generation
-        require_same_rules(self._lane.boards, await ledger.rules())
-        recorded = await ledger.positions()
-        positions = await self._start(recorded)
-        periods = [each for each in await ledger.periods() if board_of(each.leaderboard) in self._lane.boards]
-        finals = {each.leaderboard: str(each.edition) for each in periods if each.is_final}
-        for shard in generation.shards:
-            first = Batch()
-            first.add("HSET", shard.state_key, *pairs(self._building))
-            first.add_all("HSET", shard.finals_key, pairs(finals))
-            await shard.run(WRITE, first, {})
+    async def load(self, recorded: Bookmarks) -> None:
+        positions = await self._starting_positions(recorded)
+        is_at_end = positions == recorded.positions
+        switchover, has_whole_totals = await self._switchover(positions)
+        began = await self._open_periods(set(switchover.retired))
+        await self._builder.begin()
         try:
-            rulings = [await self._load_rulings(partition, positions[partition]) for partition in sorted(positions)]
-            if positions == recorded and not any(each.frozen for each in rulings):
-                await self._load_totals([each.leaderboard for each in periods if not each.is_final])
+            rulings = await self._load_partitions(positions, recorded.seals if is_at_end else {})
+            if is_at_end and has_whole_totals and not any(partition.frozen for partition in rulings):
+                await self._load_totals(began)
+                await self._load_profiles()
             else:
-                await self._load_histories(rulings, positions, finals)
+                await self._load_histories(rulings, positions, set(switchover.retired))
+            await self._builder.set_began(began.items())
             await self._load_fingerprints(positions)
-            ready = {fields.EPOCH: token(), fields.FINGERPRINTS: "0", fields.FINGERPRINTS_SINCE: str(now_ms())}
-            batches = {shard: Batch() for shard in generation.shards}
-            for shard, batch in batches.items():
-                batch.add_all("HSET", shard.state_key, pairs(self._states[shard] | ready))
-            await self._write(batches)
-            await self._write({})
+            await self._builder.finish(switchover)
         finally:
-            if self._writing:
-                await asyncio.gather(self._writing, return_exceptions=True)
+            await self._builder.abandon()
 
-    async def _start(self, recorded: Positions) -> Positions:
+    async def _starting_positions(self, recorded: Bookmarks) -> Positions:
         """A delayed lane starts from a time that its audience may already see."""
-        starts = await self._stores.log.starts()
-        if not reached(recorded, starts):
+        if await self._stores.log.gaps(*recorded):
             raise Unavailable("the score log no longer holds the next record that the ledger needs")
         if not self._lane.delay:
-            return recorded
+            return recorded.positions
+        starts = await self._stores.log.starts()
         earlier = await self._ledger.checkpoint(now_ms() - self._lane.delay * 1000)
-        return {each: min(max(start, earlier.get(each, 0)), recorded[each]) for each, start in starts.items()}
+        return {part: min(max(start, earlier.get(part, 0)), recorded.positions[part]) for part, start in starts.items()}
 
-    async def _load_rulings(self, partition: int, position: int) -> Rulings:
-        markers = await self._ledger.markers(partition, 0, position << INDEX_BITS)
-        rulings, shard, batch = Rulings(markers), self._generation.shard_of(partition), Batch()
-        batch.add_all("RPUSH", shard.markers_key(partition), list(map(encode, markers)))
-        batch.add_all("SADD", shard.closed_key, list(rulings.closed))
-        await self._write({shard: batch})
-        self._states[shard] |= {
-            f"{fields.POSITION}{partition}": str(position),
-            f"{fields.SETTLED}{partition}": str(position),
-            f"{fields.FENCE}{partition}": token(),
-            f"{fields.FREEZES}{partition}": fields.encode_freezes(rulings, position),
-        }
-        return rulings
+    async def _switchover(self, positions: Positions) -> tuple[Switchover, bool]:
+        """Which tables are to be served, and whether the ledger's totals are whole under every board's present rules.
 
-    async def _load_totals(self, names: list[str]) -> None:
-        size = await self._ledger.estimate_rows("totals")
-        for leaderboard in find_leaderboards(self._lane.boards, names):
-            async for rows in self._ledger.totals(leaderboard.name, "country" in leaderboard.board.split_by):
-                tallies = {}
-                for shard, share in self._by_shard(rows):
-                    before = Tally()
-                    before.profiles = {player: decode_profile(profile) for player, _, _, profile in share if profile}
-                    after = before.copy()
-                    after.standings[leaderboard] = {
-                        row[0]: stored_standing(leaderboard, row[1], row[2]) for row in share
-                    }
-                    tallies[shard] = before, after
-                await self._write_tallies(tallies)
-                self._progress("Loading standings", len(rows), size)
-        async for rows in self._counted("Loading profiles", "profiles", self._ledger.profiles()):
-            batches = defaultdict[Shard, Batch](Batch)
-            for shard, share in self._by_shard(rows):
-                batches[shard].add_all("HSET", shard.profiles_key, [word for row in share for word in row])
-            await self._write(batches)
+        If they are not, the lane is folded from the histories, so its tables are whole either way.
+        """
+        jobs = Jobs(self._ledger.connection)
+        switches = due_by(await jobs.switches_after(0), positions)
+        switchover = await switchover_of(self._ledger.connection, self._boards, self._lane, switches)
+        are_whole = not await jobs.unfinished()
+        for board in self._boards.values():
+            if board.ranking != board.first_ranking and self._lane.holds(board):
+                are_whole = are_whole and await jobs.has_whole_totals(board)
+                switchover.facts |= ranking_fact(board.key, board.ranking)
+        return switchover, are_whole
 
-    async def _load_histories(self, rulings: list[Rulings], positions: Positions, finals: dict[str, str]) -> None:
+    async def _open_periods(self, retired: Collection[str]) -> dict[Leaderboard, int]:
+        """The lane's leaderboards that are kept in Redis, each with when it began."""
+        began = {}
+        for period in await Periods(self._ledger.connection).within(KeyRange()):
+            leaderboard = find_leaderboard(self._boards, period.leaderboard)
+            if leaderboard and self._lane.holds(leaderboard.board) and leaderboard.table not in retired:
+                began[leaderboard] = leaderboard.began_at(period.began_at)
+        return began
+
+    async def _load_partitions(self, positions: Positions, seals: dict[int, str]) -> list[Rulings]:
+        every = []
+        for partition, markers in sorted((await self._ledger.markers({}, positions)).items()):
+            rulings, facts = Rulings(markers), dict[str, str]()
+            for board in rulings.frozen:
+                facts |= frozen_fact(board, partition, rulings.reveal_counts(board))
+            for family in rulings.closed if partition == 0 else ():
+                facts |= closed_fact(family, True)
+            await self._builder.add_partition(partition, positions[partition], seals.get(partition, ""), markers, facts)
+            every.append(rulings)
+        return every
+
+    async def _load_totals(self, leaderboards: Collection[Leaderboard]) -> None:
+        size, totals = await self._ledger.estimate_rows("totals"), Totals(self._ledger.connection)
+        for by_country in (False, True):
+            alike = [found for found in leaderboards if ("country" in found.board.split_by) == by_country]
+            async for tally in totals.stream(alike, with_profiles=by_country):
+                await self._builder.add_tallies(self._by_shard(tally), with_profiles=False)
+                self._progress("Loading standings", sum(map(len, tally.standings.values())), size)
+
+    async def _load_profiles(self) -> None:
+        size = await self._ledger.estimate_rows("profiles")
+        async for rows in self._ledger.profiles():
+            shares: defaultdict[Shard, list[tuple[str, bytes]]] = defaultdict(list)
+            for row in rows:
+                shares[self._generation.home_of(row[0])].append(row)
+            await self._builder.add_profiles(shares)
+            self._progress("Loading profiles", len(rows), size)
+
+    async def _load_histories(self, rulings: list[Rulings], positions: Positions, retired: Collection[str]) -> None:
         size = await self._ledger.estimate_rows("results")
         async for players in self._ledger.players():
             histories, tallies = await self._ledger.histories(players, positions), defaultdict[Shard, Tally](Tally)
             for player, history in histories.items():
                 partition = home_partition(player, len(rulings))
-                tally = tallies[self._generation.shard_of(partition)]
-                refold_as_shown(self._lane.boards, rulings[partition], player, history, tally)
+                refold_as_shown(
+                    self._boards, rulings[partition], player, history, tallies[self._generation.shard_of(partition)]
+                )
             for tally in tallies.values():
-                tally.drop(finals)
-            await self._write_tallies({shard: (Tally(), tally) for shard, tally in tallies.items()})
+                tally.keep(lambda leaderboard: self._lane.holds(leaderboard.board) and leaderboard.table not in retired)
+            await self._builder.add_tallies(tallies, with_profiles=True)
             self._progress("Folding results", sum(map(len, histories.values())), size)
 
     async def _load_fingerprints(self, positions: Positions) -> None:
         policy, shards = self._stores.policy, self._generation.shards
-        few = await self._ledger.estimate_rows("results") < policy.fingerprint_budget * len(shards)
-        since = 0 if few else now_ms() - int(policy.fingerprint_keep_seconds * 1000)
+        size = await self._ledger.estimate_rows("results")
+        fits_budget = size < policy.fingerprint_budget * len(shards)
+        since = 0 if fits_budget else now_ms() - int(policy.fingerprint_keep_seconds * 1000)
         stops = [positions[partition] << INDEX_BITS for partition in sorted(positions)]
-        async for rows in self._counted("Loading fingerprints", "results", self._ledger.fingerprints(since)):
+        async for rows in self._ledger.fingerprints(since):
             shares: list[list[tuple[str, int]]] = [[] for _ in shards]
-            for partition, seq, match_id, fingerprint in rows:
+            for partition, seq, board, match_id, stored, scorer in rows:
                 if seq < stops[partition]:
-                    shares[partition % len(shards)].append((match_id, fingerprint))
-            batches = {shard: Batch() for shard in shards}
-            for shard, batch in batches.items():
-                memory = Fingerprints(shard, 0, policy.fingerprint_bits)
-                memory.remember(batch, memory.bucketed(shares[shard.index])[1])
-            await self._write(batches)
+                    # Schema 1 stored a team's fingerprint by its team, so it is worked out again.
+                    mark = fingerprint(board, match_id, "", scorer) if scorer else stored
+                    shares[partition % len(shards)].append((match_id, mark))
+            sightings = {shard: sighting_of(shares[shard.index], policy.fingerprint_bits) for shard in shards}
+            await self._builder.add_fingerprints(sightings)
+            self._progress("Loading fingerprints", len(rows), size)
 
-    async def _counted(self, step: str, table: str, pages: AsyncIterator[list[T]]) -> AsyncIterator[list[T]]:
-        size = await self._ledger.estimate_rows(table)
-        async for page in pages:
-            yield page
-            self._progress(step, len(page), size)
-
-    def _by_shard(self, rows: list[Any]) -> Iterable[tuple[Shard, list[Any]]]:
+    def _by_shard(self, tally: Tally) -> dict[Shard, Tally]:
         if len(self._generation.shards) == 1:
-            return [(self._generation.shards[0], rows)]
-        shares = defaultdict[Shard, list[Any]](list)
-        for row in rows:
-            shares[self._generation.home_of(row[0])].append(row)
-        return shares.items()
-
-    async def _write_tallies(self, tallies: dict[Shard, tuple[Tally, Tally]]) -> None:
-        batches = {shard: Batch() for shard in tallies}
-        for shard, (before, after) in tallies.items():
-            self._states[shard] |= write_tally(batches[shard], shard, before, after)
-        await self._write(batches)
-
-    async def _write(self, batches: dict[Shard, Batch]) -> None:
-        """Waits only for the write before, so that Redis works on one page while the next is prepared."""
-        if self._writing:
-            await self._writing
-        self._writing = asyncio.gather(*(shard.run(WRITE, batch, self._building) for shard, batch in batches.items()))
+            return {self._generation.shards[0]: tally}
+        shares: defaultdict[Shard, Tally] = defaultdict(Tally)
+        for leaderboard, standings in tally.standings.items():
+            for player, standing in standings.items():
+                shares[self._generation.home_of(player)].standings[leaderboard][player] = standing
+        for share in shares.values():
+            share.profiles = tally.profiles
+        return shares

@@ -1,114 +1,126 @@
 """The round of maintenance. A lock in PostgreSQL decides which process makes it."""
 
-import logging
 import time
+from collections import deque
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
-from boards.definitions.parsing import changed_boards, require_same_rules
-from boards.definitions.periods import now_ms
-from pubsub.appender import Appender
-from pubsub.log import Positions, reached
-from storage.ledger.finals import discard_reopened
+from boards.errors import Unavailable
+from boards.records import Profile, ProfileChange
 from storage.ledger.outbox import Outbox
-from storage.ledger.reading import Ledger
-from storage.rankings import state as fields
-from storage.rankings.generations import Generation, Lane, Lost, current_generation, lanes_of, sweep
-from storage.rankings.shard import FREE, Batch
-from storage.rankings.state import State, token
-from workers.maintenance.rebuild import rebuild_lane, require_shardable
-from workers.maintenance.seasons import Seasons, retire_finals
+from storage.ledger.periods import KeyRange, Periods
+from storage.ledger.queries import Connection
+from storage.ledger.reading import Ledger, RulingsFollower
+from storage.ledger.totals import Totals
+from workers.ledger.opening import share_catalog
+from workers.maintenance.clock import SteadyClock
+from workers.maintenance.closing import Closer, Finalizer
+from workers.maintenance.jobs import JobRunner
+from workers.maintenance.lanes import LaneKeeper
+from workers.maintenance.trimming import trim_log
 from workers.retry import Retry
 from workers.stores import Stores
 
-INTERVAL_S = 0.5
-HOUSEKEEPING_INTERVAL_S = 5.0
+INTERVAL_S = 0.4
+SLOW_INTERVAL_S = 5.0
+SHARE_CATALOG_INTERVAL_S = 600.0
 RESEND_AFTER_S = 5.0  # a gateway that has not sent a change by then has died or given up
-REOPENED_KEEP_MS = 60_000  # gateways read a reopened period's finals until they have seen the rebuilt lane
+PUBLICATIONS_AT_A_TIME = 20_000
 
-logger = logging.getLogger(__name__)
+
+class Chore:
+    """One piece of maintenance. One that fails is tried again at its next turn, and holds up no other."""
+
+    def __init__(self, name: str, work: Callable[[Connection], Awaitable[object]], interval_s: float = 0) -> None:
+        self.work = work
+        self.interval_s = interval_s
+        self.due_at = 0.0
+        self.retry = Retry(name)
 
 
 class Maintenance:
+    """Everything that one process at a time must do."""
+
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
-        self._lanes = list(lanes_of(stores.boards).values())
-        self._appender = Appender(stores.log)
-        self._seasons = Seasons(stores)
-        self._housekeeping_at = 0.0
-        self._starts: Positions = {}  # the log's, at the last housekeeping
-        self._ends: Positions | None = None
+        self._clock = SteadyClock(None)
+        self._unsent_since: dict[int, float] = {}  # by revision
+        self._catalog_shared = (0, 0.0)  # the log's origin then, and when
+        follower, lanes = RulingsFollower(), LaneKeeper(stores)
+        closer = Closer(stores, follower)
+        self._chores = [
+            Chore("sending operators' changes", self._send_unsent),
+            Chore("closing periods", lambda connection: closer.close_due(connection, self._clock.now_ms()), 1),
+            Chore("ranking boards and periods again", JobRunner(stores, follower).run),
+            Chore("ranking closed periods", Finalizer(stores, follower).rank_changed),
+            Chore("keeping the rankings", lanes.keep_up),
+            Chore("publishing delayed profiles", self._publish_profiles, 1),
+            Chore("sharing the catalog", self._share_catalog, SLOW_INTERVAL_S),
+            Chore("checking the rankings against the log", lanes.check_against_log, SLOW_INTERVAL_S),
+            Chore("deleting unused rankings", lanes.sweep_unused, SLOW_INTERVAL_S),
+            Chore("trimming the score log", self._trim, SLOW_INTERVAL_S),
+            Chore(
+                "forgetting fingerprints", lambda _: lanes.forget_fingerprints(self._clock.now_ms()), SLOW_INTERVAL_S
+            ),
+        ]
 
     async def run(self) -> NoReturn:
-        await Retry("maintenance").for_ever(self._round, INTERVAL_S)
+        retry = Retry("maintenance")
+        await retry.until_done(self._start)
+        await retry.for_ever(self._round, INTERVAL_S)
+
+    async def _start(self) -> None:
+        async with self._stores.postgres.connection() as connection:
+            self._clock = SteadyClock(await Ledger(connection).last_checkpoint_at())
+            await Periods(connection).check_again(KeyRange())
+        self._catalog_shared = (await self._stores.log.info()).origin, time.monotonic()
 
     async def _round(self) -> None:
-        async with self._stores.postgres.connection() as connection, Ledger(connection).maintenance_lock() as held:
-            if not held:
-                return
-            ledger, outbox = Ledger(connection), Outbox(connection)
-            require_same_rules(self._stores.boards, await ledger.rules())
-            for change in await outbox.unsent(int((time.time() - RESEND_AFTER_S) * 1e6)):
-                await self._appender.append(change.records)
-                await outbox.sent(change.revision)
-            # Periods come first: a marker that is newer than they are then shows as a change when they are finalized.
-            periods, positions = await ledger.periods(), await ledger.positions()
-            await self._seasons.follow(ledger, positions)
-            await self._seasons.finalize(ledger, periods)
-            housekeeping = time.monotonic() >= self._housekeeping_at
-            starts = self._starts = await self._stores.log.starts() if housekeeping else self._starts
-            lanes = [await self._sound_lane(ledger, lane, starts) for lane in self._lanes]
-            if housekeeping:
-                if self._ends is None:
-                    await sweep(self._stores.redis, self._lanes)
-                elif reached(positions, self._ends):
-                    await self._seasons.close_due(outbox, periods)
-                await discard_reopened(connection, now_ms() - REOPENED_KEEP_MS)
-                await self._trim(ledger, positions, starts, [states for _, states in lanes])
-                for generation, states in lanes:
-                    await self._rotate_fingerprints(generation, states)
-                self._ends = await self._stores.log.ends()
-                self._housekeeping_at = time.monotonic() + HOUSEKEEPING_INTERVAL_S
-
-    async def _sound_lane(self, ledger: Ledger, lane: Lane, starts: Positions) -> tuple[Generation, list[State]]:
-        while True:
+        due = deque(chore for chore in self._chores if chore.due_at <= time.monotonic())
+        while due:
+            chore = None
             try:
-                generation = await current_generation(self._stores.redis, lane)
-                states = await generation.states()
-                require_shardable(self._stores, len(states), generation.layout.partitions)
-                if not reached(fields.by_partition(states, fields.SETTLED), starts):
-                    cause = "the score log no longer reaches back to it"
-                elif changed_boards(lane.boards, fields.stored_rules(states)):
-                    cause = "it was ranked under other rules than the ledger"
-                elif not await retire_finals(generation, states, lane, await ledger.periods()):
-                    cause = "a period has reopened"
-                else:
-                    return generation, states
-            except Lost:
-                cause = "Redis does not have it"
-            started = time.monotonic()
-            await rebuild_lane(self._stores, ledger.connection, lane, None, lambda *_: None)
-            logger.info("built the %s lane in %.1f s, because %s", lane.name, time.monotonic() - started, cause)
+                async with (
+                    self._stores.postgres.connection() as connection,
+                    Ledger(connection).maintenance_lock() as locked,
+                ):
+                    while due and locked:
+                        chore = due.popleft()
+                        chore.due_at = time.monotonic() + chore.interval_s
+                        await chore.work(connection)
+                        chore.retry.succeeded()
+                return
+            except Unavailable as error:  # the connection is dropped, so the others go on with a new one
+                if chore is None:
+                    raise
+                chore.retry.note_failure(error)
 
-    async def _trim(self, ledger: Ledger, recorded: Positions, starts: Positions, lanes: list[list[State]]) -> None:
-        log, now = self._stores.log, now_ms()
-        await ledger.add_checkpoint(now + 1000)  # allows for the time since `now`, and for gateways' clocks
-        keep_s = log.keep_s if self._stores.policy.log_keep_seconds is None else self._stores.policy.log_keep_seconds
-        old_by = now - int(keep_s * 1000)
-        old = recorded if not keep_s or await log.is_crowded() else await ledger.checkpoint(old_by)
-        limits = [old, recorded, *(fields.by_partition(states, fields.SETTLED) for states in lanes)]
-        safe = {partition: min(limit.get(partition, 0) for limit in limits) for partition in starts}
-        if safe := {partition: position for partition, position in safe.items() if position > starts[partition]}:
-            await log.trim(safe)
-            await ledger.forget_trimmed(safe, old_by - max(lane.delay for lane in self._lanes) * 1000)
+    async def _send_unsent(self, connection: Connection) -> None:
+        """Sends the changes that workers have posted, and those that a gateway has had time to send and has not."""
+        outbox, now = Outbox(connection), time.monotonic()
+        unsent = await outbox.unsent()
+        self._unsent_since = {change.revision: self._unsent_since.get(change.revision, now) for change in unsent}
+        for change in unsent:
+            if change.request is None or now >= self._unsent_since[change.revision] + RESEND_AFTER_S:
+                await self._stores.follower.send(change.records)
+                await outbox.mark_sent(change.revision)
 
-    async def _rotate_fingerprints(self, generation: Generation, states: list[State]) -> None:
-        policy = self._stores.policy
-        for shard, state in zip(generation.shards, states, strict=True):
-            old_enough = now_ms() >= int(state[fields.FINGERPRINTS_SINCE]) + policy.fingerprint_keep_seconds * 1000
-            if old_enough and int(state.get(fields.FINGERPRINTS_COUNT, 0)) > policy.fingerprint_budget // 2:
-                number = int(state[fields.FINGERPRINTS])
-                await generation.server.unlink_all(shard.fingerprints_key(number - 1))
-                batch = Batch()
-                batch.add("HSET", shard.state_key, fields.FINGERPRINTS, number + 1, fields.FINGERPRINTS_COUNT, 0)
-                batch.add("HSET", shard.state_key, fields.FINGERPRINTS_SINCE, str(now_ms()), fields.EPOCH, token())
-                await shard.run(FREE, batch, {fields.EPOCH: state[fields.EPOCH]})
+    async def _publish_profiles(self, connection: Connection) -> None:
+        totals = Totals(connection)
+        due = await totals.due_publications(self._clock.now_ms(), PUBLICATIONS_AT_A_TIME)
+        if due:
+            await self._stores.follower.send([ProfileChange(player_id, Profile(), due_at) for due_at, player_id in due])
+            await totals.forget_publications(due)
+
+    async def _share_catalog(self, connection: Connection) -> None:
+        """At once for a new log, and otherwise now and then, in case a store has gone back unnoticed."""
+        origin, now = (await self._stores.log.info()).origin, time.monotonic()
+        shared_origin, shared_at = self._catalog_shared
+        if origin != shared_origin or now > shared_at + SHARE_CATALOG_INTERVAL_S:
+            await share_catalog(self._stores)
+            self._catalog_shared = origin, now
+
+    async def _trim(self, connection: Connection) -> None:
+        ledger, now_ms = Ledger(connection), self._clock.now_ms()
+        await ledger.add_checkpoint(now_ms + 1000)  # allows for the time since now, and for gateways' clocks
+        await trim_log(self._stores, ledger, now_ms)

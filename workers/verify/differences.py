@@ -10,7 +10,7 @@ from boards.text import TEAM
 
 
 class Difference(NamedTuple):
-    store: str  # "ledger" or "Redis"
+    store: str  # "ledger", "finals" or "Redis"
     player_id: str
     what: str
 

@@ -74,7 +74,7 @@ def _load(backup: Backup, environment: dict[str, str], accept_loss: bool) -> boo
 
 async def _check_database(settings: Settings, manifest: Manifest) -> int:
     """See that it can take the dump, and return its server's major version."""
-    async with open_stores(settings, {}) as stores, stores.postgres.connection() as connection:
+    async with open_stores(settings) as stores, stores.postgres.connection() as connection:
         tables, major = await connection.fetchval(COUNT_TABLES), connection.get_server_version().major
     if tables:
         raise ConfigError(f"The database at {POSTGRES} has tables. Stop the ledger workers, and give an empty one.")
@@ -84,7 +84,7 @@ async def _check_database(settings: Settings, manifest: Manifest) -> int:
 
 
 async def _log_continues(settings: Settings, manifest: Manifest) -> bool:
-    async with open_stores(settings, {}) as stores:
+    async with open_stores(settings) as stores:
         partitions = (await stores.log.info()).partitions
         if partitions != len(manifest.positions):
             raise ConfigError(

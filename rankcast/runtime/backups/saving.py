@@ -24,7 +24,7 @@ def save_backup(path: Path, folder: Path, environment: Mapping[str, str]) -> Man
 
 
 async def _save(path: Path, keys: Mapping[str, str], settings: Settings) -> Manifest:
-    async with open_stores(settings, {}) as stores, stores.postgres.connection() as connection:
+    async with open_stores(settings) as stores, stores.postgres.connection() as connection:
         ledger, made_at = Ledger(connection), datetime.now(UTC)
         await until("ledger", ledger.positions, await stores.log.ends())
         async with transaction(connection, SNAPSHOT):

@@ -1,63 +1,81 @@
--- name: ranked
--- $1: a leaderboard; $3: its rule for ties; $4: its splits. Once it is final, players keep the country they had.
-SELECT split, row_number() OVER by_player - 1 AS position,
-       CASE $3::text WHEN 'dense' THEN dense_rank() OVER by_key WHEN 'shared' THEN rank() OVER by_key
-               ELSE row_number() OVER by_player END AS rank,
-       totals.player_id, key, notes
-FROM totals JOIN periods USING (leaderboard)
-LEFT JOIN profiles ON 'country' = ANY ($4::text[]) AND profiles.player_id = totals.player_id
-CROSS JOIN LATERAL (VALUES
-    (''),
-    (CASE WHEN 'country' <> ALL ($4) THEN NULL WHEN NOT is_final THEN 'country=' || country ELSE (
-        SELECT CASE WHEN count(*) = 0 THEN 'country=' || country
-                    ELSE max(split) FILTER (WHERE starts_with(split, 'country=')) END
-        FROM finals WHERE (leaderboard, edition, player_id) = ($1, periods.edition, totals.player_id)) END),
-    (CASE WHEN 'group' = ANY ($4) THEN 'group=' || group_id END),
-    (CASE WHEN 'team_id' = ANY ($4) THEN 'team_id=' || team_id END)
-) AS splits (split)
-WHERE leaderboard = $1 AND key IS NOT NULL AND split IS NOT NULL
-WINDOW by_key AS (PARTITION BY split ORDER BY key), by_player AS (PARTITION BY split ORDER BY key, totals.player_id)
+-- name: final_ranking
+SELECT ranking FROM final_revisions WHERE (leaderboard, revision) = ($1, $2);
 
--- name: final
-SELECT split, position, rank, player_id, key, notes FROM finals
-WHERE leaderboard = $1 AND edition = (SELECT edition FROM periods WHERE leaderboard = $1)
-AND $3::text IS NOT NULL AND $4::text[] IS NOT NULL
+-- name: final_splits
+SELECT split FROM final_splits WHERE (leaderboard, revision) = ($1, $2) AND split <> '' AND players > 0;
 
--- name: has_finals
-SELECT edition IS NOT NULL FROM periods WHERE leaderboard = $1;
+-- name: final_entries
+-- For each range query on split $3, the entries around its place: an index, a player, or just past an entry. That entry
+-- is nearly always still there; if not, the table is searched for the next. An erased player leaves a gap in `position`.
+SELECT n - 1 AS number, (SELECT players FROM final_splits WHERE (leaderboard, revision, split) = ($1, $2, $3)) AS players,
+       place, found.*, NULL::bytea AS profile
+FROM unnest($4::bigint[], $5::bytea[], $6::text[], $7::integer[], $8::integer[]) WITH ORDINALITY
+    AS asked (index, key, id, before, after, n)
+LEFT JOIN LATERAL (
+    SELECT position, key FROM finals WHERE player_id = id AND leaderboard || '' = $1 AND revision = $2 AND split = $3 LIMIT 1
+) AS own ON true
+CROSS JOIN LATERAL (
+    SELECT CASE
+        WHEN asked.key IS NULL THEN coalesce(index, own.position)
+        WHEN asked.key = own.key THEN own.position + 1
+        ELSE (
+            SELECT coalesce(max(position) + 1, 0) FROM finals
+            WHERE (leaderboard, revision, split) = ($1, $2, $3) AND (key, player_id) <= (asked.key, id COLLATE "C")
+        )
+    END OFFSET 0
+) AS places (place)
+LEFT JOIN LATERAL (
+    (SELECT position, rank, ahead, key, player_id, extras FROM finals
+     WHERE (leaderboard, revision, split) = ($1, $2, $3) AND position < place ORDER BY position DESC LIMIT before)
+    UNION ALL
+    (SELECT position, rank, ahead, key, player_id, extras FROM finals
+     WHERE (leaderboard, revision, split) = ($1, $2, $3) AND position >= place ORDER BY position LIMIT after)
+) AS found ON true
+ORDER BY n, found.position;
 
--- name: write
-INSERT INTO finals (leaderboard, edition, split, position, rank, player_id, key, notes) SELECT $1, $2, * FROM ({source}) AS source;
+-- name: last_final_revisions
+SELECT name, revision, ranking, ranked, coalesce(kind = 'final' AND number = revision, false)
+FROM unnest($1::text[]) AS name
+CROSS JOIN LATERAL (SELECT * FROM final_revisions WHERE leaderboard = name ORDER BY revision DESC LIMIT 1) AS last
+LEFT JOIN LATERAL (SELECT kind, number FROM switches WHERE subject = name ORDER BY id DESC LIMIT 1) AS switch ON true;
 
--- name: publish
-WITH old AS (DELETE FROM finals WHERE leaderboard = $1 AND edition <> $2)
-UPDATE periods SET edition = $2, is_final = true WHERE leaderboard = $1 AND changes = $2 RETURNING true;
+-- name: totals_in_order
+-- $2: whether countries are wanted.
+SELECT key, player_id, extras, group_id, team_id, CASE WHEN $2 THEN (
+    SELECT coalesce(countries ->> $3, country) FROM profiles WHERE player_id = totals.player_id
+) END
+FROM totals WHERE table_name = $1 AND key IS NOT NULL ORDER BY key, player_id;
 
--- name: discard_reopened
-WITH reopened AS (
-    UPDATE periods SET edition = NULL WHERE NOT is_final AND edition IS NOT NULL AND reopened_at < $1 RETURNING leaderboard
-) DELETE FROM finals WHERE leaderboard IN (SELECT leaderboard FROM reopened);
+-- name: final_countries
+-- Those of the players $3 who stand in a revision, each with the split of their country there, if any.
+SELECT id, max(split) FILTER (WHERE starts_with(split, 'country=')) FROM unnest($3::text[]) AS id, LATERAL (
+    SELECT split FROM finals WHERE player_id = id AND leaderboard || '' = $1 AND revision = $2 OFFSET 0
+) AS found GROUP BY id;
 
--- name: page
--- $2: the split. The place is $5, or that of the player $6. $7 rows come before it, and $8 from it on.
-WITH ranking AS {materialized} (SELECT * FROM ({source}) AS source WHERE split = $2),
-     place AS MATERIALIZED (SELECT coalesce($5::bigint, (SELECT position FROM ranking WHERE player_id = $6)) AS place)
-SELECT (SELECT coalesce(max(position) + 1, 0) FROM ranking), place, position, rank, key, player_id, notes, {profile}
-FROM place LEFT JOIN LATERAL (
-    SELECT * FROM ranking WHERE position >= place - $7 AND position < place + $8 ORDER BY position
-) AS rows ON true ORDER BY position;
+-- name: final_rows
+SELECT split, position, rank, ahead, player_id, key, extras FROM finals
+WHERE (leaderboard, revision, split) = ($1, $2, $3) AND position >= $4 AND position < $5 ORDER BY position;
 
--- name: friends
-WITH ranking AS {materialized} (SELECT * FROM ({source}) AS source WHERE split = $2)
-SELECT key, player_id, notes, {profile}
-FROM unnest($5::text[]) AS id, LATERAL (SELECT * FROM ranking WHERE player_id = id LIMIT 1) AS rows;
+-- name: final_sizes
+SELECT split, players FROM final_splits WHERE (leaderboard, revision) = ($1, $2);
 
--- name: splits
--- Steps from one split to the next in the index, without reading the rows between.
-WITH RECURSIVE ranking AS {materialized} ({source}), found (split) AS (
-    SELECT $2::text COLLATE "C"
-    UNION ALL SELECT (SELECT min(split COLLATE "C") FROM ranking WHERE split > found.split) FROM found WHERE split IS NOT NULL
-) SELECT split FROM found WHERE split <> '';
+-- name: add_final_revision
+WITH splits AS (INSERT INTO final_splits SELECT $1, $2, * FROM unnest($5::text[], $6::bigint[]))
+INSERT INTO final_revisions VALUES ($1, $2, $3, $4);
 
--- name: profile
-(SELECT profile FROM profiles WHERE profiles.player_id = rows.player_id)
+-- name: drop_erased_from_finals
+WITH erased AS (DELETE FROM erased_players RETURNING player_id),
+     dropped AS (
+         DELETE FROM finals WHERE player_id = ANY (ARRAY(SELECT player_id FROM erased)) RETURNING leaderboard, revision, split
+     )
+UPDATE final_splits SET players = players - gone
+FROM (SELECT leaderboard, revision, split, count(*) AS gone FROM dropped GROUP BY 1, 2, 3) AS counted
+WHERE (final_splits.leaderboard, final_splits.revision, final_splits.split) = (counted.leaderboard, counted.revision, counted.split);
+
+-- name: has_erased_players
+SELECT EXISTS (SELECT FROM erased_players);
+
+-- name: delete_finals
+WITH entries AS (DELETE FROM finals WHERE leaderboard >= $1 AND leaderboard <= $2),
+     splits AS (DELETE FROM final_splits WHERE leaderboard >= $1 AND leaderboard <= $2)
+DELETE FROM final_revisions WHERE leaderboard >= $1 AND leaderboard <= $2;

@@ -1,0 +1,113 @@
+"""Rankings that are read from PostgreSQL: closed leaderboards, and what lies behind a freeze."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from typing import Any
+
+from boards.definitions.leaderboards import Leaderboard
+from boards.scoring.order import byte_order, ranks_of
+from storage.ledger.postgres import Postgres
+from storage.ledger.queries import SQL
+from storage.pages import Columns, Entrant, Page, RangeQuery, Ranking
+from storage.sources import Source
+
+Rows = list[Any]
+ProfileReader = Callable[[Collection[bytes]], Awaitable[dict[bytes, bytes | None]]]
+
+
+class _LedgerSource(Source):
+    """Answers all the range queries about one ranking with one statement."""
+
+    def __init__(self, postgres: Postgres) -> None:
+        self._postgres = postgres
+
+    async def answer(self, queries: list[RangeQuery]) -> list[Page | None]:
+        numbers: defaultdict[Ranking, list[int]] = defaultdict(list)
+        for number, query in enumerate(queries):
+            numbers[query.ranking].append(number)
+        pages: list[Page | None] = [None] * len(queries)
+        for ranking, own in numbers.items():
+            asked = [_columns_of(queries[number]) for number in own]
+            by_query: defaultdict[int, Rows] = defaultdict(list)
+            for row in await self._select(ranking, *zip(*asked, strict=True)):
+                by_query[own[row["number"]]].append(row)
+            for number, rows in by_query.items():
+                pages[number] = None if rows[0]["place"] is None else self._page(ranking, rows)
+        return pages
+
+    @abstractmethod
+    async def _select(self, ranking: Ranking, *asked: Sequence[Any]) -> Rows:
+        """For each query its entries in order, or one row without an entry."""
+
+    @abstractmethod
+    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]: ...
+
+    async def _fetch(self, name: str, *arguments: object) -> Rows:
+        async with self._postgres.connection() as connection:
+            return await connection.fetch(SQL[name], *arguments)
+
+    def _page(self, ranking: Ranking, rows: Rows) -> Page:
+        players, place = rows[0]["players"] or 0, rows[0]["place"]
+        rows = [row for row in rows if row["position"] is not None]
+        entrants = [Entrant(row["key"], row["player_id"].encode(), row["profile"], row["extras"]) for row in rows]
+        start = place - sum(row["position"] < place for row in rows)
+        ranks = self._ranks(ranking, rows) if rows else ()
+        page = Page(byte_order(ranking.leaderboard), players, start, Columns.of(entrants), ranks, place)
+        if ranking.leaderboard.board.ties == "dense" and place < page.stop:
+            page.ahead = rows[place - start]["ahead"]
+        return page
+
+
+def _columns_of(query: RangeQuery) -> tuple[Any, ...]:
+    index = query.index if query.place == "index" else None
+    return index, query.key, query.player.decode() or None, query.before, query.after
+
+
+class TotalsSource(_LedgerSource):
+    """Ranks the ledger's totals anew for each call, which suits a tournament and is slow for millions of players."""
+
+    async def splits(self, leaderboard: Leaderboard) -> set[str]:
+        rows = await self._fetch("splits_of_totals", leaderboard.table, leaderboard.board.source)
+        return {split for row in rows for split in row if split}
+
+    async def _select(self, ranking: Ranking, *asked: Sequence[Any]) -> Rows:
+        kind, _, value = ranking.split.partition("=")
+        leaderboard = ranking.leaderboard
+        return await self._fetch("ranked_totals", leaderboard.table, leaderboard.board.source, kind, value, *asked)
+
+    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]:
+        ties = ranking.leaderboard.board.ties
+        above = rows[0]["levels_ahead" if ties == "dense" else "ahead"]
+        return ranks_of(ties, [row["key"] for row in rows], rows[0]["position"], above + 1)
+
+
+class FinalSource(_LedgerSource):
+    """Reads one revision of final tables by index. Profiles come from a lane, since the ledger's may be ahead of it."""
+
+    def __init__(self, postgres: Postgres, revision: int, read_profiles: ProfileReader) -> None:
+        super().__init__(postgres)
+        self._revision = revision
+        self._read_profiles = read_profiles
+
+    async def ranking_of(self, leaderboard: Leaderboard) -> int | None:
+        """The board's ranking under which this revision was written, or None if there is no such revision."""
+        rows = await self._fetch("final_ranking", leaderboard.key, self._revision)
+        return rows[0][0] if rows else None
+
+    async def splits(self, leaderboard: Leaderboard) -> set[str]:
+        return {row[0] for row in await self._fetch("final_splits", leaderboard.key, self._revision)}
+
+    async def answer(self, queries: list[RangeQuery]) -> list[Page | None]:
+        pages = await super().answer(queries)
+        found = [page.columns for page in pages if page]
+        profiles = await self._read_profiles({player for columns in found for player in columns.ids})
+        for columns in found:
+            columns.profiles = [profiles[player] for player in columns.ids]
+        return pages
+
+    async def _select(self, ranking: Ranking, *asked: Sequence[Any]) -> Rows:
+        return await self._fetch("final_entries", ranking.leaderboard.key, self._revision, ranking.split, *asked)
+
+    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]:
+        return [row["rank"] for row in rows]
