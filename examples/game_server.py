@@ -33,6 +33,8 @@ async def main(matches: int, pause: float) -> None:
             match = play()
             # Without `wait`, this returns as soon as the results are durable, which is all that most games need.
             receipt = await rankcast.report(match, wait=True)
+            for result in receipt.not_counted:
+                print(f"the result of {result.player_id} does not count: {result.reason}")
             for row in receipt.standings:
                 if row.player_id == match.results[0].player_id:
                     print(f"{row.name} wins, and is number {row.rank} with {row.score} points")

@@ -1,6 +1,6 @@
 """The leaderboards that a file's results reach."""
 
-from boards.definitions.board import Board
+from boards.definitions.board import Board, name_of
 from boards.definitions.leaderboards import calendar_of
 from boards.definitions.periods import Window
 from boards.records import Result
@@ -19,7 +19,7 @@ class Reach:
         """Take the records of one report, which share their time and their season."""
         names = [self._board.name]
         if self._board.team_boards and any(record.team_id for record in records):
-            names += self._board.team_boards
+            names += map(name_of, self._board.team_boards)
         leaderboards = calendar_of(self._board).at(records[0].occurred_at, records[0].seasons)
         for name in names:
             for leaderboard in leaderboards:

@@ -20,7 +20,7 @@ from files.formats import READERS
 from files.layout import Layout
 from files.order import first_stamp
 from files.problems import BadFile, Problem
-from files.spool import Spool, whole_match
+from files.spool import Spool, size_of, whole_match
 from files.tables import Source
 
 
@@ -104,7 +104,7 @@ def _read_matches(spool: Spool, board: Board) -> list[ReadMatch]:
 def _read_match(spool: Spool, board: Board, match_id: str, now: int) -> ReadMatch:
     parts = spool.parts_of(match_id)
     reports = [part.report for part in parts]
-    size = sum(part.size for part in parts)
+    size = size_of(parts)
     if len(parts) > 1 and size <= MAX_RESULTS and sum(map(len, reports)) <= MAX_REQUEST_BYTES:
         whole = whole_match(parts)
         if whole:

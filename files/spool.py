@@ -18,20 +18,20 @@ CHUNK_RESULTS = 2500
 SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE parts (
-    match_id TEXT, size INT, report BLOB, lines TEXT, line INT, position INT, has_season INT, time INT
+    match_id TEXT, size INT, report BLOB, lines TEXT, line INT, position INT, season TEXT, time INT
 );
 CREATE TABLE matches (
     match_id TEXT PRIMARY KEY, size INT, line INT, position INT, parts INT, time INT, no_season INT, no_time INT,
-    unseen INT DEFAULT 0, begun INT DEFAULT 0, wrong INT DEFAULT 0
+    unseen INT DEFAULT 0, begun INT DEFAULT 0, differs INT DEFAULT 0, recast INT DEFAULT 0, owner TEXT
 ) WITHOUT ROWID;
 CREATE TABLE moves (match_id TEXT, old INT, new INT);
 """
 # `no_season` and `no_time` are the first line that lacks what another row of the match has.
 SUMMARISE = """
-CREATE INDEX by_match ON parts (match_id, line, position, size, has_season, time);
+CREATE INDEX by_match ON parts (match_id, line, position, size, season, time);
 INSERT INTO matches (match_id, size, line, position, parts, time, no_season, no_time)
 SELECT match_id, sum(size), min(line), min(position), count(*), min(time),
-    CASE WHEN max(has_season) THEN min(CASE WHEN NOT has_season THEN line END) END,
+    CASE WHEN count(season) THEN min(CASE WHEN season IS NULL THEN line END) END,
     CASE WHEN count(time) THEN min(CASE WHEN time IS NULL THEN line END) END
 FROM parts GROUP BY match_id;
 CREATE INDEX in_order ON matches (position);
@@ -49,18 +49,33 @@ WHERE (match_id, time) IN (SELECT match_id, old FROM moves)
 # What a comparison with the server finds about a match:
 #   unseen: the server lacks one of its results;
 #   begun: the server has one of them already;
-#   wrong: the server counts the match otherwise.
-Flag = Literal["unseen", "begun", "wrong"]
-# Which matches to read. The `undated` ones are wholly new and have no time; the `dated` ones are the other unseen ones.
-Selection = Literal["all", "unseen", "wrong", "undated", "dated"]
+#   differs: one of its rows is not what counts;
+#   recast: the server counts other players in it than the file has.
+Flag = Literal["unseen", "begun", "differs", "recast"]
+
+# Which matches to read. A match has an `owner` if the server has its id in another period than the file means.
+#   new: to be reported; `undated` if it is wholly new and has no time, and otherwise `dated`;
+#   wrong: to be corrected;
+#   blocked: neither, because the owner has results for its players.
+Selection = Literal["all", "new", "undated", "dated", "wrong", "blocked"]
+BLOCKED = "owner IS NOT NULL AND differs"
+NEW = f"unseen AND NOT ({BLOCKED})"
 UNDATED = "NOT begun AND matches.time IS NULL"
 CONDITIONS: dict[Selection, str] = {
     "all": "true",
-    "unseen": "unseen",
-    "wrong": "wrong",
-    "undated": f"unseen AND {UNDATED}",
-    "dated": f"unseen AND NOT ({UNDATED})",
+    "new": NEW,
+    "undated": f"{NEW} AND {UNDATED}",
+    "dated": f"{NEW} AND NOT ({UNDATED})",
+    "wrong": "(differs OR recast) AND owner IS NULL",
+    "blocked": BLOCKED,
 }
+
+
+class Dating(NamedTuple):
+    """What a file says about when some rows of a match were played."""
+
+    season: str | None
+    time_ms: int | None
 
 
 class Count(NamedTuple):
@@ -87,9 +102,6 @@ class Part(NamedTuple):
     report: bytes
     lines: str
 
-    def lines_by_player(self) -> dict[str, int]:
-        return msgspec.json.decode(self.lines, type=dict[str, int])
-
     def match(self) -> Match:
         return msgspec.json.decode(self.report, type=Match)
 
@@ -99,11 +111,12 @@ class Part(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """How many rows a match has, the line of the first, and its earliest time."""
+    """How many rows a match has, the line of the first, its earliest time, and another period that has its id."""
 
     size: int
     line: int
     time_ms: int | None
+    owner: str | None
 
 
 class Spool:
@@ -145,6 +158,13 @@ class Spool:
         rows = ((value, match_id) for match_id in match_ids)
         self._db.executemany(f"UPDATE matches SET {flag} = ? WHERE match_id = ?", rows)
 
+    def set_owner(self, match_id: str, period: str) -> None:
+        self._db.execute("UPDATE matches SET owner = ? WHERE match_id = ?", [period, match_id])
+
+    def datings(self, match_id: str) -> list[Dating]:
+        rows = self._db.execute("SELECT DISTINCT season, time FROM parts WHERE match_id = ?", [match_id])
+        return list(map(Dating._make, rows))
+
     def parts(self, which: Selection = "all") -> Iterator[Part]:
         """In the order of the file."""
         tables = "parts CROSS JOIN matches USING (match_id)"
@@ -161,15 +181,8 @@ class Spool:
         return (match_id for (match_id,) in rows)
 
     def summary(self, match_id: str) -> Summary:
-        row = self._db.execute("SELECT size, line, time FROM matches WHERE match_id = ?", [match_id]).fetchone()
+        row = self._db.execute("SELECT size, line, time, owner FROM matches WHERE match_id = ?", [match_id]).fetchone()
         return Summary._make(row)
-
-    def line_of(self, which: Selection, match_id: str | None, player_id: str | None) -> int | None:
-        """The line of a result, if one of the selected matches has it."""
-        rows = "matches JOIN parts USING (match_id), json_each(lines)"
-        query = f"SELECT max(value) FROM {rows} WHERE {CONDITIONS[which]} AND match_id = ? AND key = ?"
-        line: int | None = self._db.execute(query, [match_id, player_id]).fetchone()[0]
-        return line
 
     def count(self, which: Selection = "all") -> Count:
         query = f"SELECT coalesce(sum(size), 0), count(*) FROM matches WHERE {CONDITIONS[which]}"
@@ -179,9 +192,8 @@ class Spool:
 def _row(draft: Draft) -> tuple[object, ...]:
     match, lines = draft.match, draft.lines
     by_player = to_json({result.player_id: line for result, line in zip(match.results, lines, strict=True)}).decode()
-    has_season = match.season is not None
     time = None if match.occurred_at is None else to_ms(match.occurred_at)
-    return match.match_id, len(lines), to_json(match), by_player, lines[0], draft.position, has_season, time
+    return match.match_id, len(lines), to_json(match), by_player, lines[0], draft.position, match.season, time
 
 
 def _dated(report: bytes, ms: int | None) -> bytes:
@@ -212,6 +224,19 @@ def chunks(parts: Iterable[Part]) -> Iterator[list[Part]]:
 def reports(parts: Iterable[Part]) -> list[msgspec.Raw]:
     """The parts as the items of a request's body."""
     return [msgspec.Raw(part.report) for part in parts]
+
+
+def size_of(parts: Iterable[Part]) -> int:
+    return sum(part.size for part in parts)
+
+
+def lines_of(parts: Iterable[Part]) -> dict[tuple[str, str], int]:
+    """The line of each result, by its match id and its player id."""
+    lines = {}
+    for part in parts:
+        for player_id, line in msgspec.json.decode(part.lines, type=dict[str, int]).items():
+            lines[part.match_id, player_id] = line
+    return lines
 
 
 def whole_match(parts: Iterable[Part]) -> Match | None:

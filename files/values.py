@@ -29,7 +29,7 @@ class Values:
         self._board = board
         self._columns = columns
         self._layout = columns.layout
-        self._scores_are_times = board.order == "lowest"
+        self._scores_are_times = board.order == "lowest" or board.format == "time"
         self._has_race_marks = False
         self.times = Times(board.zone, source.date_order, self._all_times)
         self._numbers = functools.cache(self._make_numbers)

@@ -13,7 +13,7 @@ from boards.definitions.parsing import boards_from_descriptions
 from files.spreadsheet import to_csv
 from rankcast.cli.remote import pass_client, split_options
 from rankcast.client import Client, views
-from rankcast.client.calls import Call, next_path, successful
+from rankcast.client.calls import Call, next_path, path_of, successful
 
 PAGE_ROWS = 1000
 
@@ -27,7 +27,8 @@ def export(client: Client, leaderboard: str, format_: str, **split: Unpack[views
     """Write a whole leaderboard, or one split, to standard output."""
     # Its full name keeps every page in one period, even across a rollover.
     name = client.leaderboard(leaderboard).leaderboard
-    board = boards_from_descriptions(client.get("/v1/boards"))[name.partition(":")[0]]
+    description = client.get(path_of("/v1/boards/{}", name.partition(":")[0]))
+    (board,) = boards_from_descriptions([description]).values()
     pages = _pages(client, views.top(name, PAGE_ROWS, **split).path)
     sys.stdout.buffer.writelines(_as_csv(board, pages) if format_ == "csv" else _as_json(pages))
     sys.stdout.buffer.flush()

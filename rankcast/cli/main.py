@@ -14,6 +14,7 @@ COMMANDS = {
     "gateway": "rankcast.cli.roles:gateway",
     "worker": "rankcast.cli.roles:worker",
     "import": "rankcast.cli.import_:import_",
+    "boards": "rankcast.cli.boards:boards",
     "export": "rankcast.cli.export:export",
     "watch": "rankcast.cli.watch:watch",
     "replay": "rankcast.cli.replay:replay",

@@ -5,9 +5,10 @@ from datetime import datetime
 
 import click
 
-from files.spool import chunks
+from files.spool import chunks, size_of
 from rankcast.cli.remote import pass_client, printable
 from rankcast.cli.result_file import CheckedFile, Steps, counted, pass_file
+from rankcast.cli.uncounted import Uncounted
 from rankcast.cli.upload import Upload
 from rankcast.client import Client
 
@@ -25,7 +26,8 @@ def replay(client: Client, file: CheckedFile, steps: Steps, speed: float, max_ga
 
     The results count like any others, so rehearse on a board or a data folder of its own.
     """
-    upload = Upload(client, file.spool, file.target)
+    uncounted = Uncounted(steps.tell)
+    upload = Upload(client, file.spool, file.target, uncounted)
     whole = file.spool.count()
     due = time.monotonic()
     previous = None
@@ -41,9 +43,11 @@ def replay(client: Client, file: CheckedFile, steps: Steps, speed: float, max_ga
                 parts = [part.at(None) for part in parts]
             for chunk in chunks(parts):
                 upload.send(chunk)
-            size = sum(part.size for part in parts)
+            size = size_of(parts)
             progress(size)
             print(printable(f"{number}/{whole.matches} {match_id}: {counted(size, 'result')}"), flush=True)
+    if uncounted.total:
+        click.echo(f"Not counted: {uncounted}.")
 
 
 def _gap(previous: datetime | None, following: datetime | None, longest: float) -> float:

@@ -1,71 +1,83 @@
-"""Bringing a server in line with a checked file."""
+"""Sending a checked file's results and corrections to a server."""
 
 import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 import msgspec
 
+from boards.definitions.periods import to_ms
 from boards.reports.bodies import Match, to_json
 from boards.text import quoted
 from files.order import first_stamp
 from files.problems import Problem
-from files.spool import Part, Spool, chunks, reports, whole_match
+from files.spool import Part, Spool, chunks, lines_of, reports, size_of
 from rankcast.cli.server_clock import ServerClock
 from rankcast.cli.target import Target
+from rankcast.cli.uncounted import Uncounted
 from rankcast.client import Client, RankcastError, Refused
 
 Progress = Callable[[int], None]
 
 STATUS_POLL_S = 0.25
+REFUSALS_OF_ONE_MATCH = ("too_large", "period_closed", "conflict")
+
+
+class CannotReplace(Exception):
+    """One match cannot be corrected, for the reason given. The others still can."""
 
 
 class Upload:
-    def __init__(self, client: Client, spool: Spool, target: Target) -> None:
+    """Sends the matches that a comparison has flagged in the spool, and waits until they are ranked."""
+
+    def __init__(self, client: Client, spool: Spool, target: Target, uncounted: Uncounted) -> None:
         self._client = client
         self._spool = spool
-        self._target = target
-        self._board = target.board.name
-
-    def compare(self, progress: Progress) -> Iterator[Problem]:
-        """Gives the rows that differ from what counts. Marks the matches to report, and those to correct."""
-        for chunk in chunks(self._spool.parts()):
-            comparison = self._client.compare(reports(chunk))
-            unseen = set(comparison.unseen)
-            # A match that counts already and now has other players is to be corrected too, though no row differs.
-            wrong = {
-                match_id
-                for match_id, counted in comparison.counted.items()
-                if counted and (match_id in unseen or counted > self._spool.summary(match_id).size)
-            }
-            self._spool.flag("unseen", unseen)
-            self._spool.flag("begun", (match_id for match_id, counted in comparison.counted.items() if counted))
-            self._spool.flag("wrong", wrong | {difference.match_id for difference in comparison.differences})
-            if comparison.differences:
-                lines = {
-                    (part.match_id, player): line for part in chunk for player, line in part.lines_by_player().items()
-                }
-                for each in comparison.differences:
-                    row = f"{quoted(each.player_id)} in match {quoted(each.match_id)}"
-                    was = f" (points counted: {each.counted['points']})" if each.counted else ""
-                    yield Problem(lines[each.match_id, each.player_id], f"{row}: {each.message}{was}")
-            progress(_size(chunk))
-
-    def surplus(self) -> Iterator[Problem]:
-        """The matches in which results count that the file does not have."""
-        firsts = (self._spool.parts_of(match_id)[0] for match_id in self._spool.match_ids("wrong"))
-        for chunk in chunks(firsts):
-            for match_id, counted in self._client.compare(reports(chunk)).counted.items():
-                size, line, _ = self._spool.summary(match_id)
-                if counted > size:
-                    yield Problem(line, f"{counted} results count in match {quoted(match_id)}, and the file has {size}")
+        self._board = target.board
+        self._is_frozen = target.is_frozen
+        self._uncounted = uncounted
 
     def report(self, progress: Progress) -> None:
-        """Sends a chunk only when the one before is ranked, so live reports never queue behind more than one."""
+        """Send a chunk only when the one before is ranked, so live reports never queue behind more than one."""
         for chunk in itertools.chain(chunks(self._spool.parts("dated")), self._undated_chunks()):
             self.send(chunk)
-            progress(_size(chunk))
+            progress(size_of(chunk))
+
+    def send(self, chunk: list[Part]) -> None:
+        """Report a chunk, wait until it is ranked, and pass on what the server says does not count."""
+        receipt = self._client.report(reports(chunk), wait=True, standings=False)
+        not_counted = {(result.match_id, result.player_id): result for result in receipt.not_counted}
+        deadline = time.monotonic() + self._client.retry_for
+        while not receipt.ranked:
+            _pause_until(deadline)
+            receipt = self._client.report(reports(chunk), wait=True, standings=False)
+            for result in receipt.not_counted:
+                if result.reason != "repeat":  # By now, every result repeats the first attempt.
+                    not_counted.setdefault((result.match_id, result.player_id), result)
+        lines = lines_of(chunk) if not_counted else {}
+        for identity, result in not_counted.items():
+            self._uncounted.add(result, lines.get(identity))
+
+    def replace(self, progress: Progress, reason: str, may_move: bool) -> Iterator[Problem]:
+        """Correct each wrong match with all of the file's rows for it. Gives those that could not be corrected."""
+        for match_id in self._spool.match_ids("wrong"):
+            parts = self._spool.parts_of(match_id)
+            self._spool.flag("unseen", [match_id], False)
+            try:
+                self._replace(match_id, [part.match() for part in parts], reason, may_move)
+            except CannotReplace as cause:
+                line = self._spool.summary(match_id).line
+                yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")
+            progress(size_of(parts))
+
+    def settle(self) -> None:
+        """Wait for results that were logged earlier, as by an import that was cut short, to be ranked."""
+        deadline = time.monotonic() + self._client.retry_for
+        with _if_allowed():
+            while self._client.leaderboard(self._board.name).status == "updating":
+                _pause_until(deadline)
 
     def _undated_chunks(self) -> Iterator[list[Part]]:
         """Give the new matches that have no time, with times that keep the file's order.
@@ -76,87 +88,81 @@ class Upload:
         if count < 2:
             yield from chunks(self._spool.parts("undated"))
             return
+        if not self._sees_every_result():
+            # These may be repeats, which must not claim another time. One request follows another in time anyway.
+            for match_id in self._spool.match_ids("undated"):
+                yield from chunks(self._spool.parts_of(match_id))
+            return
         clock = ServerClock(self._client)
-        for chunk in chunks(self._stamped_parts(first_stamp(self._target.board, clock.now_ms(), count))):
+        for chunk in chunks(self._stamped_parts(first_stamp(self._board, clock.now_ms(), count))):
             last_time = chunk[-1].match().occurred_at
             assert last_time is not None
             clock.wait_until(last_time)  # so that whatever is reported next comes later
             yield chunk
+
+    def _sees_every_result(self) -> bool:
+        """Whether a match that the comparison did not see is new. A delay or a freeze hides some from reporters."""
+        if not self._board.delay and not self._is_frozen:
+            return True
+        with _if_allowed():
+            self._client.adjustments(self._board.name, limit=1)  # Only an operator may read these.
+            return True
+        return False
 
     def _stamped_parts(self, first_ms: int) -> Iterator[Part]:
         for stamp, match_id in enumerate(self._spool.match_ids("undated"), first_ms):
             for part in self._spool.parts_of(match_id):
                 yield part.at(stamp)
 
-    def send(self, chunk: list[Part]) -> None:
-        self._until(lambda: self._client.report(reports(chunk), wait=True, standings=False).ranked)
-
-    def replace(self, progress: Progress, reason: str) -> Iterator[Problem]:
-        """Corrects each wrong match with all of the file's rows for it. Gives those that could not be corrected."""
-        for match_id in self._spool.match_ids("wrong"):
-            parts = self._spool.parts_of(match_id)
-            self._spool.flag("unseen", [match_id], False)
-            if cause := self._replace(whole_match(parts), reason):
-                line = self._spool.summary(match_id).line
-                yield Problem(line, f"match {quoted(match_id)} cannot be replaced: {cause}")
-            progress(_size(parts))
-
-    def _replace(self, match: Match | None, reason: str) -> str | None:
-        if match is None:
-            return "its rows must all have one season and one occurred_at"
+    def _replace(self, match_id: str, parts: list[Match], reason: str, may_move: bool) -> None:
+        season = self._season_to_give(parts) if may_move else None
+        occurred_at = self._time_to_give(match_id, parts)
+        results = [msgspec.Raw(to_json(result)) for part in parts for result in part.results]
         try:
             receipt = self._client.replace_match(
-                self._board,
-                str(match.match_id),
-                [msgspec.Raw(to_json(result)) for result in match.results],
-                season=None if match.season is None else str(match.season),
-                occurred_at=match.occurred_at,
-                reason=reason,
-                wait=True,
+                self._board.name, match_id, results, season=season, occurred_at=occurred_at, reason=reason, wait=True
             )
         except Refused as error:
-            if error.code in ("too_large", "period_closed", "conflict"):
-                return error.message
+            if error.code in REFUSALS_OF_ONE_MATCH:
+                raise CannotReplace(error.message) from None
             raise
         if not receipt.ranked:
             self.settle()
+
+    def _season_to_give(self, parts: list[Match]) -> str | None:
+        """The season to which the file moves a match."""
+        season = parts[0].season
+        if any(part.season != season for part in parts):
+            raise CannotReplace("to be moved, its rows must all have one season")
+        if season is None and self._board.windows[0] == "named":
+            return self._board.season
+        return None if season is None else str(season)
+
+    def _time_to_give(self, match_id: str, parts: list[Match]) -> datetime | None:
+        """A replacement gives all results one time, or leaves each its own, which must then be the file's."""
+        if all(part.occurred_at == parts[0].occurred_at for part in parts):
+            return parts[0].occurred_at
+        history = self._client.match_history(self._board.name, match_id)
+        known_times = {entry.player_id: to_ms(entry.occurred_at) for entry in history.results}
+        for part in parts:
+            for result in part.results:
+                if part.occurred_at and to_ms(part.occurred_at) != known_times.get(str(result.player_id)):
+                    raise CannotReplace("its rows must all have one occurred_at, or each the one that was counted")
         return None
 
-    def set_aside(self) -> Iterator[Problem]:
-        """The results just reported that a rule of the standings, such as max_total, has left out. Up to 1,000."""
-        if any_part := next(self._spool.parts("unseen"), None):
-            self._client.compare(reports([any_part]))  # This returns once the ledger has caught up.
-            with _if_allowed():
-                for each in reversed(self._client.rejected(limit=1000)):
-                    if each.board == self._board and (
-                        line := self._spool.line_of("unseen", each.match_id, each.player_id)
-                    ):
-                        yield Problem(line, f"{quoted(each.player_id)} in match {quoted(each.match_id)}: {each.reason}")
 
-    def settle(self) -> None:
-        """Waits for results that were logged earlier, as by an import that was cut short, to be ranked."""
-        with _if_allowed():
-            self._until(lambda: self._client.leaderboard(self._board).status != "updating")
-
-    def _until(self, ranked: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + self._client.retry_for
-        while not ranked():
-            if time.monotonic() > deadline:
-                raise RankcastError(
-                    "Results are stored but not being ranked. Check the apply worker, then run this again."
-                )
-            time.sleep(STATUS_POLL_S)
+def _pause_until(deadline: float) -> None:
+    """Pause before asking again whether results are ranked, unless the time for that is up."""
+    if time.monotonic() > deadline:
+        raise RankcastError("Results are stored but not being ranked. Check the apply worker, then run this again.")
+    time.sleep(STATUS_POLL_S)
 
 
 @contextmanager
 def _if_allowed() -> Iterator[None]:
-    """A report key is enough to import, though it sees neither a private board nor what was set aside."""
+    """A report key is enough to import, though it reads neither a private board nor an operator's lists."""
     try:
         yield
     except Refused as error:
         if error.code != "forbidden":
             raise
-
-
-def _size(parts: list[Part]) -> int:
-    return sum(part.size for part in parts)

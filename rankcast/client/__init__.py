@@ -4,7 +4,7 @@ from . import views
 from .asynchronous import AsyncClient
 from .blocking import Client
 from .errors import RankcastError, Refused, Unreachable
-from .models import Board, Leaderboard, Match, Page, PlayerView, Receipt, Result, Row, Update
+from .models import Board, Leaderboard, Match, NotCounted, Page, Period, PlayerView, Receipt, Result, Row, Update
 
 __all__ = [
     "AsyncClient",
@@ -12,7 +12,9 @@ __all__ = [
     "Client",
     "Leaderboard",
     "Match",
+    "NotCounted",
     "Page",
+    "Period",
     "PlayerView",
     "RankcastError",
     "Receipt",

@@ -1,17 +1,18 @@
 """The client for asyncio."""
 
 import asyncio
+import dataclasses
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterator
 from functools import cached_property
-from typing import Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack, cast
 
 import httpx
 from websockets.asyncio.client import connect
 
 from . import views
 from .base import BaseClient
-from .calls import Call
+from .calls import Call, next_path
 from .models import Page, Update
 from .retries import BUSY_STATUSES, Retries
 from .subscriptions import CONNECTION_ERRORS, Subscriptions
@@ -40,13 +41,24 @@ class AsyncClient(BaseClient):
         await self._http.aclose()
 
     async def send(self, call: Call[T]) -> T:
-        """Make a call and read its response. A token that is refused is renewed once, if it can be."""
+        """Make a call and read its response, or all of its pages."""
+        response = await self._authorised(call)
+        value: Any = call.read(response)
+        path = next_path(call.path, response) if call.is_paged else None
+        while path:
+            response = await self._authorised(dataclasses.replace(call, path=path))
+            value += call.read(response)
+            path = next_path(path, response)
+        return cast(T, value)
+
+    async def _authorised(self, call: Call[T]) -> httpx.Response:
+        """Send a request with the key. A token that is refused is renewed once, if it can be."""
         key = await self._current_key()
         response = await self._exchange(call, key)
         if response.status_code == httpx.codes.UNAUTHORIZED and self._credentials.can_renew:
             self._credentials.refused(key)
             response = await self._exchange(call, await self._current_key())
-        return call.read(response)
+        return response
 
     async def _exchange(self, call: Call[T], key: str | None) -> httpx.Response:
         """Send a request until the server is neither busy nor out of reach."""
@@ -69,8 +81,8 @@ class AsyncClient(BaseClient):
                 self._credentials.store(await key if inspect.isawaitable(key) else key)
             return self._credentials.key
 
-    async def pages(self, leaderboard: str, size: int = 1000, **split: Unpack[views.Split]) -> AsyncIterator[Page]:
-        path: str | None = views.top(leaderboard, size, **split).path
+    async def pages(self, leaderboard: str, size: int = 1000, **table: Unpack[views.Table]) -> AsyncIterator[Page]:
+        path: str | None = views.top(leaderboard, size, **table).path
         while path:
             page = await self.page(path)
             yield page

@@ -20,14 +20,20 @@ encode = msgspec.json.Encoder(decimal_format="number").encode
 
 @dataclass(frozen=True)
 class Call(Generic[T_co]):
+    """A request, and the function that turns its response into a value."""
+
     method: str
     path: str
     read: Callable[[httpx.Response], T_co]
     body: object = None
     headers: Mapping[str, str] = field(default_factory=dict)
 
+    is_paged: bool = False  # whether it reads a list whose pages are all to be fetched and joined
+
 
 class Error(msgspec.Struct):
+    """The body of a refusal."""
+
     code: str
     message: str
 
@@ -41,11 +47,13 @@ def path_of(template: str, *ids: object, **query: object) -> str:
     segments = (quote(str(id_), safe=":") for id_ in ids)
     # A segment of bare dots would be read as a step up the path.
     path = template.format(*(part if part.strip(".") else part.replace(".", "%2E") for part in segments))
-    parameters = urlencode(given(**query), quote_via=quote)
+    values = {name: "true" if value is True else value for name, value in given(**query).items()}
+    parameters = urlencode(values, doseq=True, quote_via=quote)
     return f"{path}?{parameters}" if parameters else path
 
 
 def given(**fields: object) -> dict[str, object]:
+    """The fields that are not None."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -70,6 +78,7 @@ def decode(content: bytes | str | msgspec.Raw, shape: Any) -> Any:
 
 
 def refusal(response: httpx.Response) -> Refused:
+    """The error for a response that is not a success, whether Rankcast or a proxy sent it."""
     try:
         error = decode(response.content, _Failure).error
     except RankcastError:

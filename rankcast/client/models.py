@@ -27,6 +27,8 @@ class Result(Struct, omit_defaults=True):
 
 
 class Match(Struct, omit_defaults=True):
+    """A match's results, as they are reported."""
+
     match_id: str
     results: list[Result]
     board: str | None = None
@@ -35,6 +37,8 @@ class Match(Struct, omit_defaults=True):
 
 
 class Row(Struct, omit_defaults=True):
+    """One player's standing on a leaderboard."""
+
     rank: int
     player_id: str
     name: str
@@ -66,15 +70,26 @@ class Page(Struct):
     next: str | None
 
 
+class NotCounted(Struct):
+    """A result that adds nothing. The reason is repeat, held, voided, replaced, closed or overflow."""
+
+    match_id: str
+    player_id: str
+    reason: str
+
+
 class Receipt(Struct):
     """The results are durable. `ranked` is true if they were waited for, and ranked in time."""
 
     accepted: int
     standings: list[Row] = []
     ranked: bool = False
+    not_counted: list[NotCounted] = []
 
 
 class Leaderboard(Struct):
+    """The summary of one board in one period."""
+
     leaderboard: str
     title: str
     players: int
@@ -82,15 +97,20 @@ class Leaderboard(Struct):
     starts_at: datetime | None = None
     ends_at: datetime | None = None
     revealed: int | None = None
+    revision: int | None = None  # of a closed period's table
 
 
 class Period(Struct):
+    """One stretch of a board's window."""
+
     period: str
     window: str
     status: str
 
 
 class Board(Struct):
+    """A board's rules, and its periods."""
+
     board: str
     title: str
     windows: list[str]
@@ -113,6 +133,23 @@ class Board(Struct):
     review_above: Decimal | None = None
     approximate_beyond: int | None = None
     teams_of: str | None = None
+    format: str = "number"
+    revision: int = 0
+    definition: dict[str, Any] = {}  # only the keys that were given, as `put_board` takes them
+
+
+class BoardChange(Struct):
+    """What applying a file did to one board. The action is made, changed, hidden or shown."""
+
+    board: str
+    action: str
+    keys: list[str] = []
+
+
+class Applied(Struct):
+    """What applying a file changed."""
+
+    changes: list[BoardChange]
 
 
 class Update(Struct, Generic[T_co], frozen=True):
@@ -125,6 +162,8 @@ class Update(Struct, Generic[T_co], frozen=True):
 
 
 class Difference(Struct):
+    """A given result that is not what counts."""
+
     match_id: str
     player_id: str
     message: str
@@ -132,9 +171,12 @@ class Difference(Struct):
 
 
 class Comparison(Struct):
+    """How some reports differ from what counts."""
+
     differences: list[Difference]  # the given results that are not what counts
     counted: dict[str, int]  # how many results count in each match
     unseen: list[str]  # the matches with a given result that was never reported
+    periods: dict[str, list[str]] = {}  # where each known match counts, its board's first window first
 
 
 class Entry(Struct):
@@ -155,10 +197,21 @@ class Entry(Struct):
     metadata: dict[str, Any] | None = None
     group: str | None = None
     team_id: str | None = None
+    change: int | None = None  # the correction that put it there
 
 
 class Review(Entry, kw_only=True):
+    """A result that waits for an operator."""
+
     id: str
+
+
+class Correction(Struct):
+    """A player's points before and after a replacement. None is no result."""
+
+    player_id: str
+    was: Decimal | None = None
+    now: Decimal | None = None
 
 
 class Change(Struct):
@@ -170,6 +223,11 @@ class Change(Struct):
     board: str | None = None
     target: str | None = None
     reason: str | None = None
+    by: str | None = None
+    match_id: str | None = None
+    adjustment_id: str | None = None
+    points: Decimal | None = None
+    corrections: list[Correction] = []
 
 
 class ChangeReceipt(Struct):
@@ -180,26 +238,37 @@ class ChangeReceipt(Struct):
 
 
 class MatchHistory(Struct):
+    """Every result that a match has had, and the changes to it."""
+
     match_id: str
     status: str
     results: list[Entry]
     changes: list[Change]
+    periods: list[str] = []
+    etag: str | None = None  # for the `if_match` of a replacement
 
 
 class PlayerHistory(Struct):
+    """A player's results on a board, and the changes to them."""
+
     player_id: str
     results: list[Entry]
     changes: list[Change]
 
 
 class MatchSummary(Struct):
+    """One entry of a board's list of matches."""
+
     match_id: str
     received_at: datetime
     results: int
     status: str
+    periods: list[str] = []
 
 
 class Adjustment(Struct):
+    """A bonus or a penalty."""
+
     adjustment_id: str
     player_id: str
     points: Decimal
@@ -209,10 +278,14 @@ class Adjustment(Struct):
 
 
 class Ban(Struct):
+    """A player who is hidden on every leaderboard."""
+
     player_id: str
 
 
 class Rejection(Struct):
+    """A record that was set aside, or a repeat that conflicts with what counts."""
+
     at: datetime
     reason: str
     board: str | None = None
@@ -222,6 +295,8 @@ class Rejection(Struct):
 
 
 class Status(Struct):
+    """The load on the gateways, and each worker's lag in seconds."""
+
     connections: int
     subscriptions: int
     gateways: int

@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class View(Call[T_co]):
+    """A call that can also be subscribed to. `shape` is the type of an update's data."""
+
     shape: Any
 
 
@@ -25,6 +27,12 @@ class Split(TypedDict, total=False):
     team_id: str | None
 
 
+class Table(Split, total=False):
+    """Which table of a leaderboard to read: one split of it, or an earlier revision of a closed one."""
+
+    revision: int | None
+
+
 def _view(path: str, shape: type[T]) -> View[T]:
     return View("GET", path, body_as(shape), shape=shape)
 
@@ -34,13 +42,13 @@ def at(path: str) -> View[Any]:
     return _view(path, object)
 
 
-def top(leaderboard: str, limit: int = 10, offset: int = 0, **split: Unpack[Split]) -> View[list[Row]]:
+def top(leaderboard: str, limit: int = 10, offset: int = 0, **table: Unpack[Table]) -> View[list[Row]]:
     """Up to 1,000 rows, in rank order."""
-    path = path_of("/v1/leaderboards/{}/top", leaderboard, limit=limit, offset=offset or None, **split)
+    path = path_of("/v1/leaderboards/{}/top", leaderboard, limit=limit, offset=offset or None, **table)
     return _view(path, list[Row])
 
 
-def player(leaderboard: str, player_id: str, around: int = 5, **split: Unpack[Split]) -> View[PlayerView | None]:
+def player(leaderboard: str, player_id: str, around: int = 5, **table: Unpack[Table]) -> View[PlayerView | None]:
     """A player's rank and neighbours, or None if they have no standing."""
 
     def read(response: httpx.Response) -> PlayerView | None:
@@ -48,19 +56,19 @@ def player(leaderboard: str, player_id: str, around: int = 5, **split: Unpack[Sp
             return None
         return body_as(PlayerView)(response)
 
-    path = path_of("/v1/leaderboards/{}/players/{}", leaderboard, player_id, around=around, **split)
+    path = path_of("/v1/leaderboards/{}/players/{}", leaderboard, player_id, around=around, **table)
     return View("GET", path, read, shape=PlayerView | None)
 
 
-def friends(leaderboard: str, players: Iterable[str]) -> View[list[Row]]:
+def friends(leaderboard: str, players: Iterable[str], **table: Unpack[Table]) -> View[list[Row]]:
     """Up to 500 players, ranked among themselves."""
-    path = path_of("/v1/leaderboards/{}/friends", leaderboard)
+    path = path_of("/v1/leaderboards/{}/friends", leaderboard, **table)
     return View("POST", path, body_as(list[Row]), {"players": list(players)}, shape=list[Row])
 
 
-def leaderboard(leaderboard: str) -> View[Leaderboard]:
+def leaderboard(leaderboard: str, **table: Unpack[Table]) -> View[Leaderboard]:
     """A leaderboard's full name, title, status and number of players."""
-    return _view(path_of("/v1/leaderboards/{}", leaderboard), Leaderboard)
+    return _view(path_of("/v1/leaderboards/{}", leaderboard, **table), Leaderboard)
 
 
 def splits(leaderboard: str) -> View[dict[str, list[str]]]:

@@ -19,6 +19,13 @@ max_total = 100
 [boards.arcade]
 windows = ["all-time", "weekly"]
 
+[boards.checked]
+review_above = 100
+
+[boards.delayed]
+windows = ["named"]
+delay = 600
+
 [boards.secret]
 windows = ["named"]
 private = true

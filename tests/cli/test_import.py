@@ -83,12 +83,71 @@ def test_a_voided_match_stays_void_until_it_is_replaced(stack, admin, results, s
     assert scores() == {"ada": 3}
 
 
-def test_a_match_with_two_times_cannot_be_replaced(stack, results, season, scores):
+def test_a_match_with_two_times_is_corrected_and_each_result_keeps_its_own(stack, admin, results, season, scores):
     header = "match_id,player_id,points,occurred_at"
     run(stack, results("m,ada,1,2026-01-01", "m,bob,1,2026-01-02", header=header), season)
-    done = run(stack, results("m,ada,1,2026-01-01", "m,bob,2,2026-01-02", header=header), season, "--replace", status=1)
-    assert "cannot be replaced: its rows must all have one season and one occurred_at" in done.stderr
-    assert scores() == {"ada": 1, "bob": 1}
+    run(stack, results("m,ada,1,2026-01-01", "m,bob,2,2026-01-02", header=header), season, "--replace")
+    run(stack, results("m,ada,3", "m,bob,2"), season, "--replace")
+    entries = admin.match_history("cup", f"{season}-m").results
+    days = {entry.player_id: entry.occurred_at.day for entry in entries if entry.status == "counted"}
+    assert (days, scores()) == ({"ada": 1, "bob": 2}, {"ada": 3, "bob": 2})
+
+    done = run(stack, results("m,ada,1,2026-01-01", "m,bob,9,2026-01-03", header=header), season, "--replace", status=1)
+    assert "cannot be replaced: its rows must all have one occurred_at" in done.stderr
+    assert scores() == {"ada": 3, "bob": 2}
+
+
+def test_an_id_that_another_season_has_is_named_and_never_moved_unasked(stack, admin, results, season, scores):
+    run(stack, results("round-1,ada,1"), season)
+    finals = f"{season}-finals"
+    path = results("round-1,ada,5", "round-1,bob,4", "round-2,cy,3")
+
+    def finalists():
+        return {row.player_id: row.score for row in admin.top(f"cup:{finals}")}
+
+    for options in ([], ["--replace"]):
+        done = run(stack, path, finals, *options, status=1)
+        assert f'line 2: the match id "{season}-round-1" already belongs to cup:{season}\n' in done.stderr
+        assert "--match-prefix" in done.stderr
+        assert "--replace" not in done.stderr
+        assert "nothing new" not in done.stdout
+        assert (scores(), finalists()) == ({"ada": 1}, {"cy": 3})
+
+    assert run(stack, path, finals, "--move").stdout.endswith(": 1 match corrected.\n")
+    assert (scores(), finalists()) == ({}, {"ada": 5, "bob": 4, "cy": 3})
+
+
+def test_an_id_of_another_month_is_not_replaced_by_this_months_match(stack, admin, results, season):
+    def ladder(*arguments):
+        return stack.cli("import", results(f"r1,{season},5"), "--board", "ladder", *arguments)
+
+    assert ladder("--at", "2023-01-10").returncode == 0
+    done = ladder("--at", "2023-02-10", "--replace")
+    assert (done.returncode, "already belongs to ladder:2023-01" in done.stderr) == (1, True), done.stderr
+    assert admin.player("ladder:2023-01", season).score == 5
+
+
+def test_what_the_server_does_not_count_is_passed_on_and_is_no_failure(stack, admin, results, season):
+    header = "match_id,player_id,points,occurred_at"
+    stack.cli("import", results("m0,ada,1,2022-03-01", header=header), "--board", "checked", check=True)
+    admin.close_period("checked:2022-03", wait=True)
+    eventually(lambda: admin.leaderboard("checked:2022-03").status == "final")
+    path = results("m1,ada,1,2022-03-02", "m2,ada,500,", "m2,bob,1,", header=header)
+    done = stack.cli("import", path, "--board", "checked", env={"RANKCAST_KEY": stack.report_key}, check=True)
+    assert f'line 2: "ada" in match "{season}-m1" is not counted: it falls in a closed period' in done.stderr
+    assert f'line 3: "ada" in match "{season}-m2" is not counted: it is held for review' in done.stderr
+    assert done.stdout.endswith("Not counted: 1 closed, 1 held.\n")
+    assert "nothing new" in stack.cli("import", path, "--board", "checked", check=True).stdout
+    assert "3 repeat" in stack.cli("replay", path, "--board", "checked", "--speed", "1000", check=True).stdout
+
+
+def test_a_report_key_can_import_behind_a_delay_twice_without_a_conflict(stack, admin, results, season):
+    path = results("m2,zed,1", "m1,abe,1")
+    for news in ("all new", "nothing new"):
+        assert news in run(stack, path, season, "--board", "delayed", env={"RANKCAST_KEY": stack.report_key}).stdout
+    assert [row.player_id for row in admin.top(f"delayed:{season}")] == ["zed", "abe"]
+    admin.compare(Match("any", [Result("a", 1)]))  # This returns once the ledger has caught up.
+    assert [rejection for rejection in admin.rejected(limit=1000) if rejection.board == "delayed"] == []
 
 
 def test_a_closed_season_takes_a_repeat_but_nothing_new(stack, admin, results, season, scores):

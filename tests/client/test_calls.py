@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankcast.client import Client, Match, Refused, Result
+from rankcast.client import Client, Match, NotCounted, Refused, Result
 from tests.harness import eventually
 
 
@@ -122,7 +122,7 @@ def test_an_operator_can_review_freeze_reveal_and_close(stack, season):
         sees({"a": 200, "c": 1})
         client.freeze(leaderboard, wait=True)
         client.report(Match(f"{season}-2", [Result("a", 1), Result("c", 1)], "show", season), wait=True)
-        client.reveal(leaderboard, 1)
+        client.reveal(leaderboard, step=1)
         sees({"a": 200, "c": 2})
         client.unfreeze(leaderboard)
         sees({"a": 201, "c": 2})
@@ -130,3 +130,37 @@ def test_an_operator_can_review_freeze_reveal_and_close(stack, season):
         eventually(lambda: audience.leaderboard(leaderboard).status == "final")
         client.reopen_period(leaderboard)
         eventually(lambda: audience.leaderboard(leaderboard).status == "live")
+
+
+def test_a_receipt_lists_what_does_not_count_and_raises_nothing(stack, connect, season):
+    client = connect(stack.url, stack.report_key)
+    match = Match(season, [Result("a", 1)], "cup", season)
+    assert client.report(match, wait=True).not_counted == []
+    assert client.report(match, wait=True).not_counted == [NotCounted(season, "a", "repeat")]
+
+
+def test_a_replacement_can_insist_on_the_match_that_it_read(stack, season):
+    with Client(stack.url, stack.admin_key) as client:
+        client.report(Match(season, [Result("a", 1)], "cup", season), wait=True)
+        history = client.match_history("cup", season)
+        assert history.periods == [season]
+        client.replace_match("cup", season, [Result("a", 2)], if_match=history.etag, wait=True)
+        with pytest.raises(Refused) as refused:
+            client.replace_match("cup", season, [Result("a", 3)], if_match=history.etag)
+        assert (refused.value.status, scores(client, f"cup:{season}")) == (412, {"a": 2})
+        (change,) = client.match_history("cup", season).changes
+        assert [(fix.player_id, fix.was, fix.now) for fix in change.corrections] == [("a", 1, 2)]
+        assert [match.match_id for match in client.recent_matches("cup", period=season)] == [season]
+
+
+def test_an_earlier_revision_of_a_closed_table_can_be_read(stack, season):
+    leaderboard, cheat = f"cup:{season}", f"{season}-cheat"
+    with Client(stack.url, stack.admin_key) as client:
+        client.report(Match(season, [Result(cheat, 2), Result("a", 1)], "cup", season), wait=True)
+        client.close_period(leaderboard)
+        eventually(lambda: client.leaderboard(leaderboard).revision == 1)
+        client.ban(cheat)
+        eventually(lambda: client.leaderboard(leaderboard).revision == 2)
+        assert scores(client, leaderboard) == {"a": 1}
+        assert [row.player_id for page in client.pages(leaderboard, 1, revision=1) for row in page.rows] == [cheat, "a"]
+        assert client.export_player(cheat)["player_id"] == cheat
