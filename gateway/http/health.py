@@ -45,8 +45,8 @@ async def readyz(call: Call) -> Response:
     gateway = call.gateway
     if gateway.draining:
         raise Unavailable("the gateway is shutting down")
-    lanes = [tracker.problem for tracker in gateway.trackers.values()]
-    for problem in filter(None, [gateway.log_watch.problem, gateway.log_problem, *lanes]):
+    problem = gateway.problem
+    if problem:
         raise Unavailable(problem.message)
     return json_response(Health())
 
@@ -72,7 +72,8 @@ async def metrics(call: Call) -> Response:
     for store, is_up in up.items():
         measures.store_up.labels(store).set(is_up)
     with suppress(Unavailable, TimeoutError):
-        measures.intake_backlog.set(await asyncio.wait_for(gateway.log.intake_backlog(), LOOKUP_TIMEOUT_S))
+        async with asyncio.timeout(LOOKUP_TIMEOUT_S):
+            measures.intake_backlog.set(await gateway.log.intake_backlog())
     gateway.measure()
     return Response(200, [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode()), NO_STORE], measures.render())
 

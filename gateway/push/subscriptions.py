@@ -43,6 +43,6 @@ class ViewSubscription(Watch):
         self._view, self.token = self._hub.paths.parse(self.path, self._friends)
 
     def authorise(self, caller: Caller) -> None:
-        self.follow(self._view, caller.visibility(self._view.selector.board))
+        self.follow(self._view, self._view.visibility_for(caller))
         if self.feed:
             self._view = self.feed.view  # an equal one, which all its watchers share
