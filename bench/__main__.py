@@ -4,6 +4,9 @@ import sys
 
 import click
 
+from bench.scenarios.against import against
+from bench.scenarios.boards import boards
+from bench.scenarios.callers import callers
 from bench.scenarios.ceiling import ceiling
 from bench.scenarios.chart import chart
 from bench.scenarios.compare import compare
@@ -15,7 +18,7 @@ from bench.scenarios.peak import peak
 from bench.scenarios.scale import scale
 
 main = click.Group(
-    commands=[compare, crowd, ledger, scale, memory, peak, ceiling, features, chart],
+    commands=[compare, crowd, ledger, scale, memory, peak, ceiling, features, boards, callers, against, chart],
     help="Rankcast's benchmarks. Each starts its own servers on loopback. Without a command, runs `compare`.",
 )
 

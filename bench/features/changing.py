@@ -79,11 +79,10 @@ async def time_events(watch: Stopwatch, competition: Competition) -> None:
 async def time_closing(watch: Stopwatch) -> None:
     async def close(_: int) -> None:
         await watch.call("POST", f"{VIEWS}/close")
-        final = "SELECT 1 FROM periods WHERE leaderboard = 'global:main' AND is_final"
-        await until(lambda: watch.service.stack.sql(final), "the period to be final")
+        await watch.until_final(VIEWS)
 
     await watch.median("close a period", close, grows=True, turns=1)
-    ledger = watch.service.stack["ledger"]
-    await until(lambda: "global:main is final and has left Redis" in ledger.output, "the period to leave Redis")
+    redis = watch.service.stack["redis"]
+    await until(lambda: not redis.call("KEYS", "*l:global:main*\nr"), "the period to leave Redis")
     vacuuming = "SELECT 1 FROM pg_stat_activity WHERE backend_type = 'autovacuum worker'"
     await until(lambda: not watch.service.stack.sql(vacuuming), "PostgreSQL to finish vacuuming the new rows")

@@ -1,5 +1,6 @@
 """Times checked calls to the service."""
 
+import asyncio
 import statistics
 import time
 from collections.abc import Awaitable, Callable
@@ -12,6 +13,7 @@ from bench.load.http import request
 from bench.services.rankcast import Rankcast
 
 TURNS = 30
+FINAL_TIMEOUT_S = 600
 
 
 class Timing(NamedTuple):
@@ -31,6 +33,12 @@ class Stopwatch:
         got, answer = await self.service.game.pool.call(data)
         require(got == status, f"{method} {path} got {got}", answer)
         return msgspec.json.decode(answer)
+
+    async def until_final(self, leaderboard: str) -> None:
+        deadline = time.monotonic() + FINAL_TIMEOUT_S
+        while (await self.call("GET", leaderboard))["status"] != "final":
+            require(time.monotonic() < deadline, f"{leaderboard} did not become final")
+            await asyncio.sleep(0.01)
 
     async def median(
         self, name: str, act: Callable[[int], Awaitable[object]], grows: bool = False, turns: int = TURNS

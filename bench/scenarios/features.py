@@ -20,7 +20,7 @@ LEEWAY = {False: 2, True: 1.3 * SCALE}  # the growth that noise and a logarithm 
 @click.option("--verify", is_flag=True, help="Time `rankcast verify` too, which may take minutes.")
 async def features(report: Report, log: str, players: int, verify: bool) -> None:
     """Every other feature and command, timed small and at ten times the size."""
-    small, large = [await _time_all(Competition(players * scale, scale), log, verify) for scale in (1, SCALE)]
+    small, large = [await time_all(Competition(players * scale, scale), log, verify) for scale in (1, SCALE)]
     lines: list[Line] = []
     for name, (ms, grows) in small.items():
         growth = large[name].ms / ms
@@ -31,9 +31,11 @@ async def features(report: Report, log: str, players: int, verify: bool) -> None
     report.note("Skewed scores, ids of over 100 bytes, long names, three tie-breakers, two splits, teams, many boards.")
 
 
-async def _time_all(competition: Competition, log: str, verify: bool) -> dict[str, Timing]:
+async def time_all(
+    competition: Competition, log: str, verify: bool, env: dict[str, str] | None = None
+) -> dict[str, Timing]:
     progress(f"{competition.players:,} players")
-    with rankcast(Players(), log, competition.config) as service:
+    with rankcast(Players(), log, competition.config, env) as service:
         watch = Stopwatch(service)
         await commands.time_import(watch, competition)
         await reading.time_table(watch, competition)

@@ -78,9 +78,11 @@ class Rankcast(Service):
 
 
 @contextmanager
-def rankcast(players: Players, log: str, config: str | None = COMPACT) -> Iterator[Rankcast]:
+def rankcast(
+    players: Players, log: str, config: str | None = COMPACT, env: dict[str, str] | None = None
+) -> Iterator[Rankcast]:
     """A `config` of None is the default board."""
-    with Stack(config, log=log) as stack:
+    with Stack(config, log=log, env=env) as stack:
         service = Rankcast(stack, players)
         with closing(service.game.pool):
             yield service
