@@ -70,10 +70,34 @@ def test_a_profile_keeps_the_fields_that_are_not_set_and_clears_those_set_to_nul
 def test_it_lists_the_boards_and_makes_an_operators_call(csharp, stack, season):
     report(stack, season, ada=5)
     csharp.do("connect", url=stack.url, token=stack.admin_key)
-    assert [board["board"] for board in csharp.do("boards")] == ["global", "cup", "secret"]
+    assert [board["board"] for board in csharp.do("call", method="boards")] == ["global", "cup", "secret"]
     bonus = {"adjustment_id": season, "player_id": "ada", "points": 2, "season": season}
     assert "change" in csharp.do("request", method="POST", path="/v1/boards/cup/adjustments?wait=true", body=bonus)
     assert fresh(stack, f"/v1/leaderboards/cup:{season}/top")[0]["score"] == 7
+
+
+def test_it_reads_a_long_list_to_its_end_and_hears_what_did_not_count(csharp, stack, season):
+    result = {"player_id": "ada", "points": 1}
+    matches = [
+        {"match_id": f"{season}-{n}", "board": "cup", "season": f"{season}-{n}", "results": [result]}
+        for n in range(120)
+    ]
+    stack.reporter.post("/v1/scores?wait=true", json=matches).raise_for_status()
+    csharp.do("connect", url=stack.url, token=stack.report_key)
+    repeat = {"match_id": f"{season}-0", "player_id": "ada", "reason": "repeat"}
+    assert csharp.do("report", match=matches[0], wait=True)["not_counted"] == [repeat]
+    periods = csharp.do("call", method="periods", **{"with": {"board": "cup"}})
+    assert {period["period"] for period in periods} >= {match["season"] for match in matches}
+    assert len(csharp.do("call", method="board", **{"with": {"board": "cup"}})["periods"]) == 100
+
+
+def test_it_reads_an_earlier_revision_of_a_final_table(csharp, stack, season):
+    report(stack, season, ada=5)
+    stack.admin.post(f"/v1/leaderboards/cup:{season}/close?wait=true").raise_for_status()
+    csharp.do("connect", url=stack.url, token=stack.report_key)
+    view = {"view": "top", "with": {"leaderboard": f"cup:{season}"}}
+    assert csharp.do("get", then={"at_revision": {"revision": 1}}, **view)[0]["score"] == 5
+    assert csharp.fails("get", then={"at_revision": {"revision": 2}}, **view)["code"] == "not_found"
 
 
 def test_a_refusal_has_the_servers_code_and_message(csharp, stack, season):

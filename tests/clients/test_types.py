@@ -47,8 +47,9 @@ OPERATOR_ANSWERS = {
     "GET /v1/rejected": "Rejection",
     "GET /v1/status": "Status",
 }
-# `ranked` stands for the HTTP status. Only a review has an id, though OpenAPI has one type for all listed results.
-DIFFERENT_FIELDS = {"Receipt": {"ranked"}, "ChangeReceipt": {"ranked"}, "Entry": {"id"}}
+# `ranked` stands for the HTTP status, and `etag` for a header. Only a review has an id, though OpenAPI has one type for
+# all listed results.
+DIFFERENT_FIELDS = {"Receipt": {"ranked"}, "ChangeReceipt": {"ranked"}, "MatchHistory": {"etag"}, "Entry": {"id"}}
 
 
 class ApiType(NamedTuple):
@@ -163,6 +164,6 @@ def test_the_npm_packages_types_have_the_apis_fields_and_take_its_values(api, pr
     project = Path(npm_project())
     for name in ("as_module.mts", "as_commonjs.cts"):
         (project / name).write_text("\n".join(lines))
-    options = ["--noEmit", "--strict", "--module", "nodenext", "--lib", "es2020,dom", "--pretty"]
+    options = ["--noEmit", "--strict", "--module", "nodenext", "--lib", "es2020,dom"]
     compiler = node_modules / "typescript" / "bin" / "tsc"
     run(program("node"), compiler, *options, "as_module.mts", "as_commonjs.cts", cwd=project)

@@ -20,6 +20,14 @@ namespace Rankcast
             }
         }
 
+        /// <summary>One that goes on from a path which was built before.</summary>
+        public static ApiPath From(string built)
+        {
+            var copy = new ApiPath { separator = built.IndexOf('?') < 0 ? '?' : '&' };
+            copy.path.Clear().Append(built);
+            return copy;
+        }
+
         /// <summary>Adds a parameter, unless its value is null.</summary>
         public ApiPath With(string name, string value)
         {

@@ -15,6 +15,8 @@ namespace Rankcast
             StartsAt = json["starts_at"].TimeOrNull();
             EndsAt = json["ends_at"].TimeOrNull();
             Revealed = json["revealed"].IntOrNull();
+            Revision = json["revision"].LongOrNull();
+            BoardRevision = json["board_revision"].LongOrNull();
         }
 
         /// <summary>The API's `leaderboard`, as in "global:2026-10". C# forbids a member named as its class.</summary>
@@ -31,6 +33,12 @@ namespace Rankcast
 
         /// <summary>While frozen: how many rows have been revealed from the bottom.</summary>
         public int? Revealed { get; }
+
+        /// <summary>Of a final table. It grows when the table changes.</summary>
+        public long? Revision { get; }
+
+        /// <summary>Set once the board's definition has been changed, and different after each change.</summary>
+        public long? BoardRevision { get; }
     }
 
     /// <summary>A board's rules and periods.</summary>
@@ -57,9 +65,13 @@ namespace Rankcast
             TeamsOf = json["teams_of"].StringOrNull();
             Delay = json["delay"].AsDouble();
             Private = json["private"].AsBool();
+            Format = json["format"].AsString();
             Frozen = json["frozen"].AsBool();
             Current = json["current"].MapOf(period => period.AsString());
             Periods = json["periods"].ListOf(period => new Period(period));
+            TeamBoards = json["team_boards"].Strings();
+            Revision = json["revision"].AsLong();
+            Definition = json["definition"];
         }
 
         /// <summary>The API's `board`.</summary>
@@ -86,12 +98,23 @@ namespace Rankcast
         public double Delay { get; }
 
         public bool Private { get; }
+
+        /// <summary>"number", or "time" where scores are seconds.</summary>
+        public string Format { get; }
+
         public bool Frozen { get; }
 
         /// <summary>The current period of each window.</summary>
         public IReadOnlyDictionary<string, string> Current { get; }
 
+        /// <summary>The hundred that began last.</summary>
         public IReadOnlyList<Period> Periods { get; }
+
+        public IReadOnlyList<string> TeamBoards { get; }
+        public long Revision { get; }
+
+        /// <summary>The keys that were given for it, as a PUT takes them.</summary>
+        public JsonValue Definition { get; }
     }
 
     /// <summary>A period that has results.</summary>

@@ -86,18 +86,22 @@ namespace Rankcast
         }
 
         /// <summary>Every board, with its rules and periods. The first is the default one.</summary>
-        public async Task<IReadOnlyList<Board>> BoardsAsync(CancellationToken cancel = default(CancellationToken))
+        public Task<IReadOnlyList<Board>> BoardsAsync(CancellationToken cancel = default(CancellationToken))
         {
-            var boards = new List<Board>();
-            string query = "";
-            while (query != null)
-            {
-                var call = new Call("GET", "/v1/boards" + query);
-                Response page = await calls.SendAsync(call, cancel).ConfigureAwait(false);
-                boards.AddRange(page.Read(json => json.ListOf(board => new Board(board))));
-                query = page.NextQuery;
-            }
-            return boards;
+            return ListAsync(new ApiPath("boards"), json => new Board(json), cancel);
+        }
+
+        /// <summary>One board's rules and latest periods.</summary>
+        public Task<Board> BoardAsync(string board, CancellationToken cancel = default(CancellationToken))
+        {
+            return ReadAsync(new Call("GET", new ApiPath("boards", board).ToString()), json => new Board(json), cancel);
+        }
+
+        /// <summary>Every period of a board that has results, those that began last first.</summary>
+        public Task<IReadOnlyList<Period>> PeriodsAsync(
+            string board, CancellationToken cancel = default(CancellationToken))
+        {
+            return ListAsync(new ApiPath("boards", board, "periods"), json => new Period(json), cancel);
         }
 
         /// <summary>
@@ -151,6 +155,20 @@ namespace Rankcast
         {
             Response response = await calls.SendAsync(call, cancel).ConfigureAwait(false);
             return response.Read(read);
+        }
+
+        /// <summary>Reads a list to its last page.</summary>
+        async Task<IReadOnlyList<T>> ListAsync<T>(ApiPath path, Func<JsonValue, T> read, CancellationToken cancel)
+        {
+            var items = new List<T>();
+            string next = path.ToString();
+            while (next != null)
+            {
+                Response page = await calls.SendAsync(new Call("GET", next), cancel).ConfigureAwait(false);
+                items.AddRange(page.Read(json => json.RequiredListOf(read)));
+                next = page.NextQuery == null ? null : next.Split('?')[0] + page.NextQuery;
+            }
+            return items;
         }
 
         async Task<Receipt> LogAsync(string method, ApiPath path, JsonValue body, bool wait, CancellationToken cancel)

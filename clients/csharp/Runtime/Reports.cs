@@ -91,6 +91,7 @@ namespace Rankcast
         {
             Accepted = json["accepted"].AsInt();
             Standings = json["standings"].ListOf(row => new Row(row));
+            NotCounted = json["not_counted"].ListOf(result => new NotCounted(result));
             Ranked = ranked;
         }
 
@@ -99,7 +100,27 @@ namespace Rankcast
         /// <summary>The reported players' rows, if the report was waited for.</summary>
         public IReadOnlyList<Row> Standings { get; }
 
+        /// <summary>The results that add nothing to a leaderboard that they were meant for.</summary>
+        public IReadOnlyList<NotCounted> NotCounted { get; }
+
         /// <summary>Whether the report was waited for, and ranked in time.</summary>
         public bool Ranked { get; }
+    }
+
+    /// <summary>A reported result that does not count, and why.</summary>
+    public sealed class NotCounted
+    {
+        internal NotCounted(JsonValue json)
+        {
+            MatchId = json["match_id"].AsString();
+            PlayerId = json["player_id"].AsString();
+            Reason = json["reason"].AsString();
+        }
+
+        public string MatchId { get; }
+        public string PlayerId { get; }
+
+        /// <summary>"repeat", "held", "voided", "replaced", "closed" or "overflow".</summary>
+        public string Reason { get; }
     }
 }

@@ -26,7 +26,7 @@ namespace Rankcast
         /// <summary>Exact, digit for digit.</summary>
         public decimal Score { get; }
 
-        /// <summary>In the order of the board's tie-breakers.</summary>
+        /// <summary>In the order of the board's tie-breakers. One that no result has given is null.</summary>
         public IReadOnlyList<long?> TieBreakers { get; }
 
         public string Country { get; }

@@ -18,6 +18,12 @@ namespace Rankcast
 
         /// <summary>The ids of a friends view, which are too many for a path.</summary>
         internal JsonValue Players { get; }
+
+        /// <summary>The same view of an earlier revision of a closed period's table. It takes the report key.</summary>
+        public View<T> AtRevision(long revision) => With("revision", revision);
+
+        View<T> With(string parameter, long value) =>
+            new View<T>(ApiPath.From(Path).With(parameter, value), Read, Players);
     }
 
     /// <summary>Ranks within one country, group or team, if the board is split by it.</summary>

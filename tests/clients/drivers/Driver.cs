@@ -83,7 +83,6 @@ static class Driver
             case "polls": polls = command["polls"].AsBool(); return null;
             case "unsubscribe": subscriptions[command["index"].AsInt()].Dispose(); return null;
             case "report": return await client.ReportAsync((Match)Build(typeof(Match), command["match"]), wait);
-            case "boards": return await client.BoardsAsync();
             case "json": return JsonValue.Parse(command["text"].AsString());
             case "profile":
                 var profile = (Profile)Build(typeof(Profile), command["profile"]);
@@ -93,13 +92,16 @@ static class Driver
                 return await client.RequestAsync(method, command["path"].AsString(), command["body"].OrNull());
             case "get":
             case "subscribe":
-                object view = Invoke(typeof(Views).GetMethod(Pascal(command["view"].AsString())), command["with"]);
+                MethodInfo make = typeof(Views).GetMethod(Pascal(command["view"].AsString()));
+                object view = Invoke(null, make, command["with"]);
+                foreach (KeyValuePair<string, JsonValue> step in command["then"].MapOf(named => named))
+                    view = Invoke(view, view.GetType().GetMethod(Pascal(step.Key)), step.Value);
                 MethodInfo use = typeof(Driver).GetMethod(Pascal(action));
                 use = use.MakeGenericMethod(view.GetType().GetGenericArguments());
                 return await (Task<object>)use.Invoke(null, new[] { view });
             case "call":
                 MethodInfo call = typeof(RankcastClient).GetMethod(Pascal(command["method"].AsString()) + "Async");
-                var task = (Task)Invoke(call, command["with"]);
+                var task = (Task)Invoke(client, call, command["with"]);
                 await task;
                 return task.GetType().GetProperty("Result").GetValue(task);
             case "read": return Read(TypeNamed(command["type"].AsString()), command["json"]);
@@ -229,11 +231,12 @@ static class Driver
             foreach (var member in json.Members) ((IDictionary)collection)[member.Key] = Build(itemType, member.Value);
     }
 
-    static object Invoke(MethodInfo method, JsonValue named)
+    static object Invoke(object target, MethodInfo method, JsonValue named)
     {
         Func<ParameterInfo, object> argument = parameter =>
-            Build(parameter.ParameterType, named[Snake(parameter.Name)]) ?? parameter.DefaultValue;
-        return method.Invoke(method.IsStatic ? null : client, method.GetParameters().Select(argument).ToArray());
+            named.IsNull ? parameter.DefaultValue
+                : Build(parameter.ParameterType, named[Snake(parameter.Name)]) ?? parameter.DefaultValue;
+        return method.Invoke(target, method.GetParameters().Select(argument).ToArray());
     }
 
     static object Read(Type type, JsonValue json)
