@@ -16,9 +16,24 @@ from bench.scenarios.ledger import ledger
 from bench.scenarios.memory import memory
 from bench.scenarios.peak import peak
 from bench.scenarios.scale import scale
+from bench.scenarios.tournament import tournament
 
 main = click.Group(
-    commands=[compare, crowd, ledger, scale, memory, peak, ceiling, features, boards, callers, against, chart],
+    commands=[
+        compare,
+        crowd,
+        ledger,
+        scale,
+        memory,
+        peak,
+        ceiling,
+        features,
+        boards,
+        tournament,
+        callers,
+        against,
+        chart,
+    ],
     help="Rankcast's benchmarks. Each starts its own servers on loopback. Without a command, runs `compare`.",
 )
 

@@ -59,6 +59,9 @@ class Result(Stored, tag=12):
     scorer: bytes | None = None  # on a team's result: the digest of the player who scored
     scope: Scope | None = None
     receipt: int = 0  # set where the reporter waits to hear whether it counted
+    placement: int | None = None
+    details: str | None = None  # a JSON object
+    provisional: int | None = None  # its number while the match is on, which is part of its identity
 
 
 class ResultV1(Result, tag=0):
@@ -125,6 +128,7 @@ class Verdict(Change, tag=4):
     scorer: bytes | None
     counts: bool
     strikes_repeat: bool = False  # the ledger's own, against what should never have counted; no freeze holds it back
+    provisional: int | None = None  # as on the result
 
 
 class Erasure(Change, tag=5):
@@ -250,11 +254,13 @@ def by_partition(records: Iterable[Record], partitions: int) -> dict[int, list[R
     return {partition: share for partition, share in enumerate(routed) if share}
 
 
-def fingerprint(board: str, match_id: str, player_id: str, scorer: bytes | None) -> int:
+def fingerprint(board: str, match_id: str, player_id: str, scorer: bytes | None, provisional: int | None = None) -> int:
     """A signed 64-bit hash of a result's identity.
 
     A team's result is known by its scorer and not by its team, so a repeat that names another team is recognised.
     """
+    if provisional is not None:
+        match_id += f"\1{provisional}"
     if scorer:
         return xxh3_64_intdigest(f"{board}\0{match_id}\0\0".encode() + scorer) - (1 << 63)
     return xxh3_64_intdigest(f"{board}\0{match_id}\0{player_id}".encode()) - (1 << 63)

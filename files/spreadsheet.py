@@ -9,8 +9,9 @@ from typing import Any
 
 import msgspec
 
-from boards.definitions.board import Board, TieBreaker
+from boards.definitions.board import Board
 from boards.reports.bodies import to_json
+from boards.scoring.stats import Stat
 
 LEADING_COLUMNS = ("rank", "player_id", "name", "score")
 PROFILE_COLUMNS = ("country", "group", "team_id", "avatar", "metadata")
@@ -68,7 +69,7 @@ class Sheet:
 
     def __init__(self, tie_breakers: Sequence[str]) -> None:
         """`tie_breakers` as configured, such as "-deaths" or "kills:max"."""
-        self._breakers = [TieBreaker.parse(rule).name for rule in tie_breakers]
+        self._breakers = [Stat.parse(rule).name for rule in tie_breakers]
 
     def header(self) -> str:
         return _write([["rank", "player_id", "name", "score", *self._breakers, *PROFILE_COLUMNS]])

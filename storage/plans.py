@@ -82,6 +82,18 @@ def friends(source: Source, ranking: Ranking, player_ids: Sequence[str]) -> Plan
     return among_themselves(source.order_of(ranking.leaderboard), ranking.leaderboard.board.ties, entrants)
 
 
+async def everything(source: Source, ranking: Ranking) -> list[Page]:
+    """All of a small ranking, as pages of its shards. Those of one shard are of one moment."""
+    starts = range(0, 3 * MAX_REACH, MAX_REACH)
+    while True:
+        shards = range(source.shard_count)
+        queries = [RangeQuery(shard, ranking, "index", 0, MAX_REACH, start) for start in starts for shard in shards]
+        pages = [page for page in await source.answer(queries) if page]
+        if all(len(page.ranks) < MAX_REACH for page in pages[-source.shard_count :]):
+            return pages
+        starts = range(0, 2 * starts.stop, MAX_REACH)
+
+
 def _covers(page: Page, offset: int, limit: int) -> bool:
     """Whether a page has all that there is of the wanted stretch."""
     return offset >= page.players or (page.start <= offset and min(offset + limit, page.players) <= page.stop)

@@ -15,6 +15,7 @@ from boards.reports.admit import checked_seasons, checked_time, for_teams
 from boards.reports.bodies import Replacement
 from boards.scoring.profiles import FIELDS, NO_CHANGE
 from boards.scoring.refold import History, is_allowed, latest_verdicts, verdict_on
+from boards.scoring.standings import rescored
 from boards.text import TEAM
 
 
@@ -53,7 +54,9 @@ def replacement(
     for result in admitted:
         earlier = past.counterpart(result)
         model = earlier or first or result
-        held = earlier is not None and earlier.held and has_same_points(earlier, result)
+        held = False
+        if earlier and earlier.held and earlier.provisional is None:
+            held = has_same_points(rescored(board, earlier), result)
         profile = result.profile and _without_outdated_fields(result, result.profile, past)
         results.append(
             replace(result, occurred_at=model.occurred_at, seasons=model.seasons, held=held, profile=profile)

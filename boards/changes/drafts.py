@@ -47,4 +47,13 @@ def ranked_id(board: Board, player_id: str) -> str:
 
 
 def _verdict(result: Result, counts: bool, revision: int, strikes_repeat: bool = False) -> Verdict:
-    return Verdict(revision, result.board, result.match_id, result.player_id, result.scorer, counts, strikes_repeat)
+    return Verdict(
+        revision,
+        result.board,
+        result.match_id,
+        result.player_id,
+        result.scorer,
+        counts,
+        strikes_repeat,
+        result.provisional,
+    )

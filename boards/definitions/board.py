@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -10,6 +10,10 @@ from msgspec import Meta
 
 from boards.amounts import LARGEST, to_units
 from boards.definitions.periods import Window
+from boards.scoring.points import PointsKeys, PointsTable
+from boards.scoring.stats import Stat
+from boards.scoring.zones import Zone
+from boards.tournaments.rules import TieBreak, TournamentRules
 
 Split = Literal["country", "group", "team_id"]
 Ties = Literal["earliest", "shared", "dense"]
@@ -22,19 +26,6 @@ RANKING_RULES = (
 )  # fmt: skip
 
 
-class TieBreaker(NamedTuple):
-    """One entry of `tie_breakers`, such as "-deaths" or "kills:max"."""
-
-    name: str
-    sign: int  # 1 where lower ranks first, so that sign * value always sorts best first
-    merge: str  # "sum", "max", "min" or "latest"
-
-    @classmethod
-    def parse(cls, rule: str) -> "TieBreaker":
-        name, _, merge = rule.removeprefix("-").partition(":")
-        return cls(name, 1 if rule[:1] == "-" else -1, merge or "sum")
-
-
 class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """The keys of a board's definition, as `rankcast.toml` and the API give them."""
 
@@ -42,7 +33,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     windows: Annotated[tuple[Window, ...], Meta(min_length=1)] = ("monthly",)
     season: str = "main"
     timezone: str = "UTC"
-    scoring: Literal["sum", "best", "latest"] = "sum"
+    scoring: Literal["sum", "best", "latest", "tournament"] = "sum"
     order: Literal["highest", "lowest"] = "highest"
     decimals: Annotated[int, Meta(ge=0, le=6)] = 0
     tie_breakers: Annotated[tuple[str, ...], Meta(max_length=32)] = ()
@@ -57,9 +48,16 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     private: bool = False
     teams_of: str | None = None
     format: Literal["number", "time"] = "number"
+    stats: Annotated[tuple[str, ...], Meta(max_length=32)] = ()
+    points: Annotated[PointsKeys, Meta(min_length=1, max_length=33)] | None = None
+    zones: Annotated[tuple[Zone, ...], Meta(max_length=32)] = ()
+    count_best: Annotated[int, Meta(ge=1)] | None = None
+    discard: Annotated[int, Meta(ge=0)] | None = None
+    missed_points: int | Decimal | None = None
+    match_point: int | Decimal | None = None
 
 
-class Board(Rules, frozen=True, kw_only=True, dict=True, cache_hash=True):
+class Board(Rules, frozen=True, kw_only=True, dict=True):
     """A board at one revision: its rules, with a team board's inherited ones filled in, and its place in the stores.
 
     Its JSON is a stored format.
@@ -80,6 +78,9 @@ class Board(Rules, frozen=True, kw_only=True, dict=True, cache_hash=True):
     first_season: str = ""  # where results count that were reported before it had a `named` window
     delay_changed: int = 0  # the revision at which its results had to move to another lane
 
+    def __hash__(self) -> int:
+        return hash((self.key, self.revision))  # `points` is a dict, which has no hash
+
     @cached_property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
@@ -90,8 +91,51 @@ class Board(Rules, frozen=True, kw_only=True, dict=True, cache_hash=True):
         return 1 if self.order == "lowest" else -1
 
     @cached_property
-    def breakers(self) -> tuple[TieBreaker, ...]:
-        return tuple(map(TieBreaker.parse, self.tie_breakers))
+    def breakers(self) -> tuple[Stat, ...]:
+        """The tie-breakers that are stats, and so not a tournament's `@` rules."""
+        return tuple(Stat.parse(rule) for rule in self.tie_breakers if not rule.startswith("@"))
+
+    @cached_property
+    def all_stats(self) -> tuple[Stat, ...]:
+        """Every name that a result's `stats` takes: the tie-breakers, then `stats`, then those that earn points."""
+        earning = [Stat.parse(name) for name, _ in self.points_table.by_stat] if self.points_table else []
+        by_name: dict[str, Stat] = {}
+        for stat in (*self.breakers, *map(Stat.parse, self.stats), *earning):
+            by_name.setdefault(stat.name, stat)
+        return tuple(by_name.values())
+
+    @cached_property
+    def other_stats(self) -> tuple[Stat, ...]:
+        """Those that are shown and never ranked by."""
+        return self.all_stats[len(self.breakers) :]
+
+    @cached_property
+    def shows_stats(self) -> bool:
+        """Whether its rows have `stats`."""
+        return bool(self.stats or self.points or self.is_tournament)
+
+    @cached_property
+    def points_table(self) -> PointsTable | None:
+        return PointsTable.parse(self.points, self.decimals) if self.points else None
+
+    @cached_property
+    def is_tournament(self) -> bool:
+        return self.scoring == "tournament"
+
+    @cached_property
+    def tournament_rules(self) -> TournamentRules:
+        return TournamentRules(
+            sign=self.sign,
+            ties=self.ties,
+            stats=self.all_stats,
+            tie_breaks=tuple(map(TieBreak.parse, self.tie_breakers)),
+            points=self.points_table or PointsTable(),
+            count_best=self.count_best,
+            discard=self.discard,
+            missed_points=None if self.missed_points is None else to_units(self.missed_points, self.decimals),
+            match_point=None if self.match_point is None else to_units(self.match_point, self.decimals),
+            of_teams=self.teams_of is not None,
+        )
 
     @cached_property
     def total_limit(self) -> int:
@@ -114,6 +158,17 @@ class Board(Rules, frozen=True, kw_only=True, dict=True, cache_hash=True):
         rules = {name: getattr(self, name) for name in RANKING_RULES}
         rules["max_total"] = self.max_total and self.total_limit
         rules["approximate_beyond"] = self.approximate_beyond is not None
+        # These are left out unless they are set, so that rules which were stored before them still compare equal.
+        scoring = self.tournament_rules
+        later_rules = {
+            "stats": self.stats or None,
+            "points": self.points_table,
+            "count_best": scoring.count_best,
+            "discard": scoring.discard,
+            "missed_points": scoring.missed_points,
+            "match_point": scoring.match_point,
+        }
+        rules |= {name: value for name, value in later_rules.items() if value is not None}
         return msgspec.json.decode(msgspec.json.encode(rules), type=dict)
 
     @cached_property

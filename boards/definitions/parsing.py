@@ -14,16 +14,16 @@ from boards.amounts import to_units
 from boards.definitions.board import Board, Boards, Rules
 from boards.definitions.leaderboards import leaderboard_of
 from boards.definitions.periods import WINDOWS
+from boards.definitions.scoring_faults import scoring_faults
 from boards.errors import ConfigError, Refusal
 from boards.text import is_text
 
 Keys = dict[str, Any]  # one board's definition, as it was written
 
 KEYS = Rules.__struct_fields__
-TEAM_BOARD_KEYS = ("teams_of", "title", "ties", "max_total", "approximate_beyond")  # it inherits the rest
+TEAM_BOARD_KEYS = ("teams_of", "title", "ties", "max_total", "approximate_beyond", "zones")  # it inherits the rest
 NOT_INHERITED = ("title", "split_by")
 NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
-TIE_BREAKER = re.compile(r"-?\w{1,64}(:(max|min|latest))?")
 MAX_TITLE_BYTES = 1024
 
 encode_keys = msgspec.json.Encoder(decimal_format="number").encode
@@ -122,11 +122,8 @@ def _faults(board: Board) -> Iterator[tuple[str, str]]:
     for key, values in (("windows", board.windows), ("split_by", board.split_by), ("tie_breakers", breaker_names)):
         if len(set(values)) < len(values):
             yield key, "an entry stands twice; remove one"
-    for rule in board.tie_breakers:
-        if not TIE_BREAKER.fullmatch(rule):
-            examples = '"kills", "-deaths", "kills:max"'
-            yield "tie_breakers", f'write "{rule[:80]}" as a name of letters, digits and _, like {examples}'
     yield from _amount_faults(board)
+    yield from scoring_faults(board)
     if board.approximate_beyond and board.ties == "dense":
         yield "approximate_beyond", 'dense ranks cannot be estimated; remove this key, or use ties = "shared"'
     if "named" in board.windows:
@@ -137,7 +134,7 @@ def _faults(board: Board) -> Iterator[tuple[str, str]]:
 
 
 def _amount_faults(board: Board) -> Iterator[tuple[str, str]]:
-    for key in ("min_points", "max_points", "max_total", "review_above"):
+    for key in ("min_points", "max_points", "max_total", "review_above", "missed_points", "match_point"):
         try:
             to_units(getattr(board, key) or 0, board.decimals)
         except ValueError as error:

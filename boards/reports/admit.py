@@ -46,6 +46,9 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Container[str
     match_id = checked_text(match.match_id, "match_id")
     occurred_at = checked_time(match.occurred_at, now_ms)
     seasons = checked_seasons(board, match.season, closed)
+    provisional, takes_integers = match.provisional, not decimals and not board.points
+    if provisional is not None and not board.is_tournament:
+        raise _invalid('provisional takes a board with scoring = "tournament"; report the match once it is over')
     records: list[Result] = []
     seen: set[str] = set()
     for given in match.results:
@@ -53,11 +56,13 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Container[str
             player_id = checked_text(given.player_id, "player_id")
             if player_id in seen:
                 raise _invalid(f"player_id {quoted(player_id)} stands twice in match {quoted(match_id)}")
-            points = given.points if not decimals and type(given.points) is int else checked_points(board, given.points)
+            stats = _stats(board, given) if given.stats or given.tie_breakers else None
+            points = given.points if takes_integers and type(given.points) is int else _points(board, given, stats)
             if not low <= points <= high:
                 limits = f"from {to_text(low, decimals)} to {to_text(high, decimals)}"
                 raise _invalid(f"points must be {limits}: the board's min_points, max_points and max_total")
-            result = Result(key, match_id, player_id, points, decimals, occurred_at, now_ms, seasons)
+            result = Result(key, match_id, player_id, points, decimals, occurred_at, now_ms, seasons, None, stats)
+            result.placement, result.provisional = given.placement, provisional
             result.held = points > review_limit
             records.append(result)
             if given.name or given.country or given.avatar or given.metadata is not UNSET:
@@ -65,11 +70,11 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Container[str
                     given.name or None, given.country or None, given.avatar or None, given.metadata
                 )
                 result.scope = scope
-            if given.tie_breakers:
-                result.stats = _breakers(board, given.tie_breakers)
+            if given.details is not UNSET and given.details != NULL:
+                result.details = _json_object(given.details, "details")
             if given.group is not None and given.group != "":
                 result.group = checked_text(given.group, "group")
-            if given.team_id is not None or given.team_name:
+            if given.team_id is not None or given.team_name or given.team_avatar:
                 records += _team_results(board, given, result)
         except Refusal as error:
             raise Refusal(error.code, f"results[{len(seen)}].{error.message}") from None
@@ -136,27 +141,48 @@ def _invalid(message: str) -> Refusal:
     return Refusal("invalid_field", message)
 
 
-def _breakers(board: Board, given: dict[str, int]) -> dict[str, int]:
-    names = [breaker.name for breaker in board.breakers]
-    for name, value in given.items():
-        if name not in names:
-            raise _invalid(f"tie_breakers: {quoted(name)} is unknown; {board.name} has {', '.join(names) or 'none'}")
-        if abs(value) > LARGEST:
-            raise _invalid(f"tie_breakers.{name} is too large")
-    return given
+def _points(board: Board, given: MatchResult, stats: dict[str, int] | None) -> int:
+    """A result's points in the smallest unit: those that it gives, which must agree with the points table if any."""
+    reported = None if given.points is None else checked_points(board, given.points)
+    if board.points_table is None:
+        if reported is None:
+            raise _invalid(f"points is required, since {board.name} has no points table")
+        return reported
+    earned = board.points_table.for_result(given.placement, stats or {})
+    if reported is not None and reported != earned:
+        said, due = to_text(reported, board.decimals), to_text(earned, board.decimals)
+        raise _invalid(f"points is {said}, but the board's points table gives {due}; correct it, or leave it out")
+    return earned
+
+
+def _stats(board: Board, given: MatchResult) -> dict[str, int]:
+    """A result's `tie_breakers` and `stats` as one. Either takes any of the board's names."""
+    names = [stat.name for stat in board.all_stats]
+    stats: dict[str, int] = {}
+    for field, values in (("tie_breakers", given.tie_breakers), ("stats", given.stats)):
+        for name, value in values.items() if values else ():
+            if name not in names:
+                raise _invalid(f"{field}: {quoted(name)} is unknown; {board.name} has {', '.join(names) or 'none'}")
+            if abs(value) > LARGEST:
+                raise _invalid(f"{field}.{name} is too large")
+            if stats.setdefault(name, value) != value:
+                raise _invalid(f"stats.{name} stands in both stats and tie_breakers, with two values; give it once")
+    return stats
 
 
 def _team_results(board: Board, given: MatchResult, result: Result) -> list[Result]:
     """Puts the team on a result, and returns what the team gains by it."""
     if given.team_id is None or given.team_id == "":
-        if given.team_name:
-            raise _invalid("team_name needs a team_id")
+        if given.team_name or given.team_avatar:
+            raise _invalid(f"{'team_name' if given.team_name else 'team_avatar'} needs a team_id")
         return []
     result.team_id = checked_text(given.team_id, "team_id")
-    return for_teams(board, result, given.team_name and checked_text(given.team_name, "team_name", MAX_NAME_BYTES))
+    name = checked_text(given.team_name, "team_name", MAX_NAME_BYTES) if given.team_name else None
+    avatar = checked_text(given.team_avatar, "team_avatar", MAX_AVATAR_BYTES) if given.team_avatar else None
+    return for_teams(board, result, Profile(name, avatar=avatar) if name or avatar else None)
 
 
-def for_teams(board: Board, result: Result, team_name: str | None = None) -> list[Result]:
+def for_teams(board: Board, result: Result, team_profile: Profile | None = None) -> list[Result]:
     """A result again, as its team's, for each team board."""
     if result.team_id is None:
         return []
@@ -166,8 +192,8 @@ def for_teams(board: Board, result: Result, team_name: str | None = None) -> lis
             board=team_board,
             player_id=TEAM + result.team_id,
             scorer=digest(result.player_id),
-            profile=Profile(team_name) if team_name else None,
-            scope=profile_scope(board, result.received_at) if team_name else None,
+            profile=team_profile,
+            scope=profile_scope(board, result.received_at) if team_profile else None,
             group=None,
             team_id=None,
         )
@@ -182,22 +208,22 @@ def _profile(name: str | None, country: str | None, avatar: str | None, metadata
         name and checked_text(name, "name", MAX_NAME_BYTES),
         country and country.upper(),
         avatar and checked_text(avatar, "avatar", MAX_AVATAR_BYTES),
-        None if metadata is UNSET or metadata == NULL else _metadata(metadata),
+        None if metadata is UNSET or metadata == NULL else _json_object(metadata, "metadata"),
     )
 
 
-def _metadata(given: Raw) -> str:
+def _json_object(given: Raw, field: str) -> str:
     """Kept as the text that was sent, less its spaces, so that its numbers are never rounded."""
     text = msgspec.json.format(given, indent=-1)
     if len(text) > MAX_METADATA_BYTES:
-        raise _invalid(f"metadata takes up to {MAX_METADATA_BYTES} bytes")
+        raise _invalid(f"{field} takes up to {MAX_METADATA_BYTES} bytes")
     try:
         level: list[object] = [msgspec.json.decode(text, type=dict)]
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise _invalid(f"metadata must be a JSON object: {error}") from None
+        raise _invalid(f"{field} must be a JSON object: {error}") from None
     for _ in range(MAX_METADATA_DEPTH):
         nested = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
         level = [value for values in nested for value in values if isinstance(value, dict | list)]
         if not level:
             return text.decode()
-    raise _invalid(f"metadata is nested more than {MAX_METADATA_DEPTH} deep")
+    raise _invalid(f"{field} is nested more than {MAX_METADATA_DEPTH} deep")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, Raw, UnsetType
 
+from boards.amounts import LARGEST
 from boards.errors import Refusal
 
 T = TypeVar("T")
@@ -30,8 +31,11 @@ class MatchResult(Input, kw_only=True, gc=False):
     """One player's points in a match. The profile fields that are given update the player's profile."""
 
     player_id: Id
-    points: Points
+    points: Points | None = None  # required, unless the board has a points table
     tie_breakers: dict[str, int] | None = None
+    stats: dict[str, int] | None = None
+    placement: Annotated[int, Meta(ge=1, le=LARGEST)] | None = None
+    details: Raw | UnsetType = UNSET
     name: str | None = None
     avatar: str | None = None
     country: str | None = None
@@ -39,6 +43,7 @@ class MatchResult(Input, kw_only=True, gc=False):
     group: Id | None = None
     team_id: Id | None = None
     team_name: str | None = None
+    team_avatar: str | None = None
 
 
 Results = Annotated[list[MatchResult], Meta(min_length=1)]
@@ -50,6 +55,7 @@ class Match(Input, kw_only=True):
     board: str | None = None
     season: Id | None = None
     occurred_at: Time | None = None
+    provisional: Annotated[int, Meta(ge=0, le=LARGEST)] | None = None
 
 
 class ProfileUpdate(Input, kw_only=True):

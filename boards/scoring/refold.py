@@ -8,11 +8,11 @@ from boards.changes.rulings import Rulings
 from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard, calendar_of
 from boards.records import Adjustment, Entry, Erasure, ProfileChange, Result, Verdict
-from boards.scoring.standings import CannotCount, adjust
+from boards.scoring.standings import CannotCount, adjust, as_revealed
 from boards.scoring.tally import SetAside, Tally, Wanted
 
 History = list[tuple[int, Entry]]  # one player's entries with their seq, in log order, repeats left out
-Verdicts = dict[tuple[str, str, bytes | None], Verdict]  # one player's latest, by board, match and scorer
+Verdicts = dict[tuple[str, str, bytes | None, int | None], Verdict]  # one player's latest, by `_subject_of`
 
 
 def refold(boards: StoredBoards, rulings: Rulings, history: History, into: Tally) -> None:
@@ -34,8 +34,9 @@ def refold_as_shown(boards: StoredBoards, rulings: Rulings, player_id: str, hist
         _fold(boards, rulings, history, live, {})
         for leaderboard in {*into.standings, *live.standings}:
             if leaderboard.key in revealed:
-                into.standings[leaderboard].pop(player_id, None)
-                into.standings[leaderboard].update(live.standings[leaderboard])
+                frozen = into.standings[leaderboard].pop(player_id, None)
+                for standing in live.standings[leaderboard].values():
+                    into.standings[leaderboard][player_id] = as_revealed(standing, frozen)
 
 
 def reachable_standings(boards: StoredBoards, histories: Mapping[str, History]) -> Wanted:
@@ -59,20 +60,25 @@ def meant_for(boards: StoredBoards, entry: Entry) -> tuple[Leaderboard, ...]:
 
 def latest_verdicts(history: History) -> Verdicts:
     verdicts = sorted((entry for _, entry in history if type(entry) is Verdict), key=lambda verdict: verdict.revision)
-    return {(verdict.board, verdict.match_id, verdict.scorer): verdict for verdict in verdicts}
+    return {_subject_of(verdict): verdict for verdict in verdicts}
 
 
 def verdict_on(result: Result, verdicts: Verdicts) -> Verdict | None:
     """What an operator entered needs no verdict, unless it is a held result that their correction left as it was."""
     if result.revision and not result.held:
         return None
-    return verdicts.get((result.board, result.match_id, result.scorer))
+    return verdicts.get(_subject_of(result))
 
 
 def is_allowed(result: Result, verdicts: Verdicts) -> bool:
     """Whether a result has passed its review, or needed none."""
     verdict = verdict_on(result, verdicts) if verdicts else None
     return verdict.counts if verdict else not result.held
+
+
+def _subject_of(entry: Result | Verdict) -> tuple[str, str, bytes | None, int | None]:
+    """Tells one player's results apart."""
+    return entry.board, entry.match_id, entry.scorer, entry.provisional
 
 
 def _since_erasure(history: History) -> History:

@@ -4,12 +4,14 @@ import msgspec
 from msgspec.structs import replace
 
 from boards.amounts import LARGEST, rescale
-from boards.definitions.board import Board, TieBreaker
+from boards.definitions.board import Board
 from boards.definitions.leaderboards import Leaderboard
 from boards.definitions.periods import THE_START
 from boards.records import Adjustment, Result, Stored
+from boards.scoring.shown import Shown, is_preferred, merged_shown, shown_of
+from boards.scoring.stats import Stat, Values, values_of
+from boards.tournaments.scorecard import Bonus, Score, Scorecard
 
-Values = tuple[int | None, ...]  # one for each tie-breaker; None where no result has given one
 Label = tuple[int, str]  # a group or a team, after the time of the result that named it
 
 
@@ -25,10 +27,16 @@ class Extras(Stored):
     ranked: bool = True  # False while such adjustments have no result to add to
     bonus_at: int = THE_START  # the time of the last bonus among them
     value_times: tuple[int, ...] = ()  # when each tie-breaker was last given, if one under :latest is not `last_at`
+    shown: Shown | None = None
+    card: Scorecard | None = None  # in a tournament
+    frozen_card: Scorecard | None = None  # what `card` was at the freeze, once its player has been revealed
 
 
 class Standing(Stored):
-    """One player's score on one leaderboard, and what orders them among those who are level."""
+    """One player's score on one leaderboard, and what orders them among those who are level.
+
+    A tournament's table is made from the scorecards alone. There the rest is the same for everyone.
+    """
 
     score: int
     reached: int = THE_START
@@ -52,14 +60,12 @@ class CannotCount(Exception):
 def fold(leaderboard: Leaderboard, old: Standing | None, result: Result) -> Standing:
     """Adds one result to a standing. It runs for every result and window, so the plain sum is written out here."""
     board = leaderboard.board
-    points = result.points if result.decimals == board.decimals else _points(board, result)
-    values = breaker_values(board, result) if board.breakers else ()
+    points = result.points if result.decimals == board.decimals and not board.points else points_of(board, result)
+    values = values_of(board.breakers, result) if board.breakers else ()
     first, last = leaderboard.time_range
     at = result.occurred_at
     reached = first if at < first else last if at > last else at
-    if board.scoring != "sum":
-        new = _choose(board, old, Standing(points, reached, values), at)
-    else:
+    if board.scoring == "sum":
         if not points and not any(values):
             reached = THE_START
         if old is None:
@@ -68,6 +74,12 @@ def fold(leaderboard: Leaderboard, old: Standing | None, result: Result) -> Stan
             new = Standing(old.score + points, reached if reached > old.reached else old.reached, (), old.extras)
         if values:
             _merge_breakers(board, old, new, values, at)
+        if result.details or board.other_stats:
+            new.extras = _with_shown(board.other_stats, new.extras or NO_EXTRAS, result)
+    elif board.scoring == "tournament":
+        new = _add_to_card(board, old, result, points)
+    else:
+        new = _choose(board, old, Standing(points, reached, values), at, shown_of(board.other_stats, result))
     if abs(new.score) > board.total_limit:
         raise _overflow(board)
     if result.group or result.team_id:
@@ -81,6 +93,10 @@ def adjust(leaderboard: Leaderboard, old: Standing | None, adjustment: Adjustmen
     """Adds a penalty or a bonus. A bonus moves the time reached, and a penalty never costs a place in a tie."""
     board = leaderboard.board
     points = _points(board, adjustment)
+    if board.is_tournament:
+        bonus = Bonus(adjustment.occurred_at, points, adjustment.moves_time)
+        extras = old.extras if old and old.extras else NO_EXTRAS
+        return _with_card(board, extras, (extras.card or Scorecard()).with_bonus(bonus))
     bonus_at = THE_START
     if adjustment.moves_time and board.sign * points < 0:
         first, last = leaderboard.time_range
@@ -104,29 +120,71 @@ def adjust(leaderboard: Leaderboard, old: Standing | None, adjustment: Adjustmen
     return new
 
 
+def as_revealed(live: Standing, frozen: Standing | None) -> Standing:
+    """A revealed player's standing. In a tournament it keeps the frozen scorecard, which the others' lines rest on."""
+    if live.extras is None or live.extras.card is None:
+        return live
+    frozen_card = frozen.extras.card if frozen and frozen.extras else Scorecard()
+    return replace(live, extras=replace(live.extras, frozen_card=frozen_card))
+
+
 def is_ranked(standing: Standing) -> bool:
     return standing.extras is None or standing.extras.ranked
 
 
-def breaker_values(board: Board, result: Result) -> Values:
-    """A result's value for each of the board's tie-breakers."""
-    stats, left_out = result.stats or {}, result.left_out
-    return tuple([stats.get(rule.name, 0 if rule.merge == "sum" else left_out) for rule in board.breakers])
+def points_of(board: Board, result: Result) -> int:
+    """What a result is worth under today's rules. A points table scores it again, whatever it was worth before."""
+    if board.points_table is None:
+        return _points(board, result)
+    points = board.points_table.for_result(result.placement, result.stats or {})
+    if abs(points) > LARGEST:
+        raise CannotCount("the points table gives it more points than can be stored")
+    return points
 
 
-def _choose(board: Board, old: Standing | None, new: Standing, at: int) -> Standing:
+def rescored(board: Board | None, result: Result) -> Result:
+    """A result with the points that the board's points table gives it today, for showing and comparing."""
+    if board is None or board.points_table is None:
+        return result
+    points = board.points_table.for_result(result.placement, result.stats or {})
+    return replace(result, points=points, decimals=board.decimals)
+
+
+def _with_shown(stats: tuple[Stat, ...], extras: Extras, result: Result) -> Extras:
+    shown = merged_shown(stats, extras.shown, result)
+    for stat, total in zip(stats, shown.stats, strict=True):
+        _storable(stat, total or 0)
+    return replace(extras, shown=shown)
+
+
+def _add_to_card(board: Board, old: Standing | None, result: Result, points: int) -> Standing:
+    extras = old.extras if old and old.extras else NO_EXTRAS
+    if result.details and result.provisional is None:
+        extras = _with_shown((), extras, result)
+    stats, scorer = values_of(board.all_stats, result), result.scorer or b""
+    score = Score(result.match_id, result.occurred_at, points, result.placement, stats, result.provisional, scorer)
+    return _with_card(board, extras, (extras.card or Scorecard()).with_score(score))
+
+
+def _with_card(board: Board, extras: Extras, card: Scorecard) -> Standing:
+    if abs(card.total()) > board.total_limit:
+        raise _overflow(board)
+    return Standing(0, THE_START, (0,) * len(board.breakers), replace(extras, card=card))
+
+
+def _choose(board: Board, old: Standing | None, new: Standing, at: int, shown: Shown | None) -> Standing:
     """Under `best` and `latest`, one result counts: the one that made `old`, or the one that made `new`."""
     extras = old.extras if old and old.extras else NO_EXTRAS
     new.score += extras.bonus
     time = at if board.scoring == "latest" else new.reached
     if old is not None and extras.ranked:
         if board.scoring == "best":
-            stays = (_merit(board, old), _result_time(old)) <= (_merit(board, new), time)
+            was, now = [*_merit(board, old), _result_time(old)], [*_merit(board, new), time]
         else:
-            stays = (-_result_time(old), _merit(board, old)) <= (-time, _merit(board, new))
-        if stays:
+            was, now = [-_result_time(old), *_merit(board, old)], [-time, *_merit(board, new)]
+        if was < now or (was == now and not is_preferred(shown, extras.shown)):
             return replace(old)
-    _set_times(new, extras, time)
+    _set_times(new, replace(extras, shown=shown) if shown or extras.shown else extras, time)
     return new
 
 
@@ -159,7 +217,7 @@ def _merge_breakers(board: Board, old: Standing | None, new: Standing, values: V
     for index, rule in enumerate(board.breakers):
         before, value, time = old.breakers[index] if old else None, values[index], last_at
         if rule.merge == "sum":
-            value = _sum(rule, before or 0, value or 0)
+            value = _storable(rule, (before or 0) + (value or 0))
         elif before is None or extras.last_at is None:  # nothing, or only an adjustment, came before
             time = at
         elif rule.merge == "latest":
@@ -177,10 +235,10 @@ def _merge_breakers(board: Board, old: Standing | None, new: Standing, values: V
         new.extras = replace(extras, last_at=last_at, value_times=tuple(times) if min(times) < last_at else ())
 
 
-def _sum(rule: TieBreaker, before: int, value: int) -> int:
-    if abs(before + value) > LARGEST:
-        raise CannotCount(f"the total of {rule.name} would overflow")
-    return before + value
+def _storable(stat: Stat, total: int) -> int:
+    if abs(total) > LARGEST:
+        raise CannotCount(f"the total of {stat.name} would overflow")
+    return total
 
 
 def _later(known: Label | None, at: int, label: str | None) -> Label | None:

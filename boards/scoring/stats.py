@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from boards.records import Result
+
 Values = tuple[int | None, ...]  # one for each of a board's stats, in order; None where there is none
 
 
@@ -30,3 +32,9 @@ class Stat(NamedTuple):
             return max(given, key=lambda dated: (dated[0], -self.sign * dated[1]))[1]
         choose = max if self.merge == "max" else min
         return choose(value for _, value in given)
+
+
+def values_of(stats: Iterable[Stat], result: Result) -> Values:
+    """A result's value for each of these stats."""
+    given, left_out = result.stats or {}, result.left_out
+    return tuple([given.get(stat.name, 0 if stat.merge == "sum" else left_out) for stat in stats])

@@ -41,8 +41,8 @@ class Group:
         if self.rules.match_point is None:
             return False
         results = [score for score in self.results[player_id] if score.provisional is None]
-        bonus = sum(bonus.points for bonus in self.cards[player_id].bonuses if at is None or bonus.at <= at)
-        line = Line(self.rules, player_id, results, self._finished, self.numbers, bonus)
+        bonuses = [bonus for bonus in self.cards[player_id].bonuses if at is None or bonus.at <= at]
+        line = Line(self.rules, player_id, results, self._finished, self.numbers, bonuses)
         return line.score() >= self.rules.match_point
 
     def lines(self) -> list[Line]:
@@ -64,10 +64,8 @@ class Group:
         return lines
 
     def _line(self, player_id: str, results: list[Score], matches: int, crowned: bool) -> Line:
-        bonuses = self.cards[player_id].bonuses
-        bonus = sum(bonus.points for bonus in bonuses) if bonuses else 0
         champion = crowned and player_id in self.champions
-        return Line(self.rules, player_id, results, matches, self.numbers, bonus, champion)
+        return Line(self.rules, player_id, results, matches, self.numbers, self.cards[player_id].bonuses, champion)
 
     def _number_of(self, score: Score) -> int:
         return self.numbers[score.match_id]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import msgspec
 
 from boards.definitions.periods import THE_START
 from boards.tournaments.rules import TournamentRules
-from boards.tournaments.scorecard import Score
+from boards.tournaments.scorecard import Bonus, Score
 
 _points = attrgetter("points")
 _time = attrgetter("at")
@@ -29,12 +29,13 @@ class Line(msgspec.Struct, gc=False):
     results: list[Score]  # in the order of the matches
     matches: int  # how many the entrant's group has had, played or missed
     numbers: Mapping[str, int]  # of the group's matches, from 0
-    bonus: int  # the sum of the adjustments
+    bonuses: Sequence[Bonus]
     champion: bool = False
 
     def score(self) -> int:
         counted = self.counted()
-        return sum(counted.points) + counted.missed * (self.rules.missed_points or 0) + self.bonus
+        for_missed = counted.missed * (self.rules.missed_points or 0)
+        return sum(counted.points) + for_missed + sum(map(_points, self.bonuses))
 
     def counted(self) -> Counted:
         """Missed matches are counted, not listed, since a league's entrant misses nearly all of them."""
@@ -64,10 +65,12 @@ class Line(msgspec.Struct, gc=False):
         return self.rules.stats[index].merged(values, map(_time, self.results))
 
     def reached(self) -> int:
-        """The time of the latest result that has points or a tie-breaker."""
+        """The time of the latest result that has points or a tie-breaker, or of a later bonus. A penalty has no say."""
         rules = self.rules
+        times = [bonus.at for bonus in self.bonuses if bonus.moves_time and rules.sign * bonus.points < 0]
         breakers = [rules.stat_index(rule.stat) for rule in rules.tie_breaks if not rule.kind]
         for score in sorted(self.results, key=_time, reverse=True):
             if score.points or any(score.stats[index] for index in breakers):
-                return score.at
-        return THE_START
+                times.append(score.at)
+                break
+        return max(times, default=THE_START)

@@ -5,9 +5,12 @@ Adding results and adjustments gives the same scorecard in any order.
 
 import math
 from bisect import bisect_left
+from operator import attrgetter
 
 from boards.records import Stored
 from boards.scoring.stats import Values
+
+_points = attrgetter("points")
 
 
 class Score(Stored):
@@ -32,6 +35,7 @@ class Bonus(Stored, order=True):
 
     at: int
     points: int
+    moves_time: bool = True  # as on the record
 
 
 class Scorecard(Stored):
@@ -42,11 +46,19 @@ class Scorecard(Stored):
         """Adds a result, which replaces a provisional one with a lower number and yields to a later one."""
         scores = self.scores
         start = stop = bisect_left(scores, _identity(score), key=_identity)
-        if start < len(scores) and _identity(scores[start]) == _identity(score):
+        if self.has(score.match_id, score.scorer):
             if scores[start].precedence >= score.precedence:
                 return self
             stop += 1
         return Scorecard((*scores[:start], score, *scores[stop:]), self.bonuses)
+
+    def has(self, match_id: str, scorer: bytes) -> bool:
+        index = bisect_left(self.scores, (match_id, scorer), key=_identity)
+        return index < len(self.scores) and _identity(self.scores[index]) == (match_id, scorer)
+
+    def total(self) -> int:
+        """The plain sum, whatever the rules would count."""
+        return sum(map(_points, self.scores)) + sum(map(_points, self.bonuses))
 
     def with_bonus(self, bonus: Bonus) -> "Scorecard":
         return Scorecard(self.scores, tuple(sorted((*self.bonuses, bonus))))

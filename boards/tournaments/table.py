@@ -8,10 +8,10 @@ import msgspec
 from boards.scoring.stats import Values
 from boards.tournaments.groups import Group, groups_of
 from boards.tournaments.lines import Line
-from boards.tournaments.matches import matches_of
+from boards.tournaments.matches import Match, matches_of
 from boards.tournaments.ordering import Tier, ranks_of, tiers_of
 from boards.tournaments.rules import TournamentRules
-from boards.tournaments.scorecard import Scorecard
+from boards.tournaments.scorecard import Score, Scorecard
 
 
 class Cell(msgspec.Struct, gc=False):
@@ -76,9 +76,11 @@ class Tournament:
     def tiers_before(self, label: str | None, cutoff: int) -> list[Tier]:
         """The same order as if the tournament had only its first `cutoff` matches."""
         if (label, cutoff) not in self._past_tiers:
-            lines = [line for group in self._chosen(label) for line in group.lines_before(cutoff)]
-            self._past_tiers[label, cutoff] = tiers_of(self.rules, lines)
+            self._past_tiers[label, cutoff] = tiers_of(self.rules, self.lines_before(label, cutoff))
         return self._past_tiers[label, cutoff]
+
+    def lines_before(self, label: str | None, cutoff: int) -> list[Line]:
+        return [line for group in self._chosen(label) for line in group.lines_before(cutoff)]
 
     def group_of(self, player_id: str) -> Group:
         return self.groups[self.labels.get(player_id, "")]
@@ -90,7 +92,7 @@ class Tournament:
 
     def _matches_shared_with(self, other: "Tournament") -> int:
         """For how many matches, from the first, the two tournaments have the same orders."""
-        if other.rules != self.rules:
+        if type(other) is not type(self) or other.rules != self.rules:
             return 0
         for player_id in self.cards.keys() & other.cards.keys():
             same_group = self.labels.get(player_id) == other.labels.get(player_id)
@@ -155,10 +157,12 @@ class Table:
         """An entrant's part in each of the table's last matches, oldest first."""
         line = self._tournament.lines[player_id]
         uncounted = line.counted_amounts()
+        results = {score.match_id: score for score in line.results}
         cells = []
         # From the latest back, so that of two equal results the earlier is the one discarded.
         for position in reversed(self._positions[max(self.match_count - last, 0) :]):
-            cell = self._cell(line, position)
+            match = self._tournament.matches[position]
+            cell = _cell(line, match, results.get(match.match_id))
             if cell.points is not None and uncounted[cell.points] > 0:
                 uncounted[cell.points] -= 1
                 cell.counted = True
@@ -170,10 +174,9 @@ class Table:
         later_matches = reversed(range(min(last, self.match_count)))
         return [self.ranks_without(later).get(player_id) for later in later_matches]
 
-    def _cell(self, line: Line, position: int) -> Cell:
-        match = self._tournament.matches[position]
-        score = match.results.get(line.player_id)
-        if score is not None:
-            return Cell(match.match_id, score.points, score.placement, False, match.provisional)
-        is_missed = match.match_id in line.numbers  # otherwise it is another group's
-        return Cell(match.match_id, line.rules.missed_points if is_missed else None, None, False, match.provisional)
+
+def _cell(line: Line, match: Match, score: Score | None) -> Cell:
+    if score is not None:
+        return Cell(match.match_id, score.points, score.placement, False, score.provisional is not None)
+    is_missed = match.match_id in line.numbers  # otherwise it is another group's, or behind a freeze
+    return Cell(match.match_id, line.rules.missed_points if is_missed else None, None, False, match.provisional)

@@ -74,7 +74,7 @@ async def _compare_on(call: Call, ledger: AuditTrail, board: Board, results: lis
             first = firsts[index]
             differs = first and difference(board, first, result)
             if first and differs:
-                counted = listed_result(first, "counted") if is_operator else UNSET
+                counted = listed_result(first, "counted", board) if is_operator else UNSET
                 into.differences.append(Difference(result.match_id, result.player_id, differs, counted))
 
 

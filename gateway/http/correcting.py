@@ -14,6 +14,7 @@ from boards.reports.admit import admit_match
 from boards.reports.bodies import Match, NewAdjustment, Replacement
 from boards.text import quoted
 from gateway.http.operations import Operation
+from gateway.http.tournament_limits import require_tournament_room
 from gateway.http.trail import match_tag
 from storage.ledger.audit import AuditTrail
 from storage.ledger.outbox import Draft, Premise
@@ -43,6 +44,7 @@ async def replace_match(operation: Operation) -> Draft:
         records = replacement(board, match_id, admitted, body, past, now, revision)
     else:
         records = restoration(board, match_id, body, past, now, revision)
+    await require_tournament_room(call.gateway, [record for record in records if isinstance(record, Result)])
     return operation.draft(records, operation.audit("replace" if admitted else "restore", board, match_id), premise)
 
 

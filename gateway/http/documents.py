@@ -11,7 +11,7 @@ from gateway.http.routes import BOARD, LEADERBOARD, MATCH, ROUTES, Endpoint
 from gateway.push.messages import ClientMessage, ServerMessage
 from gateway.push.websocket import SOCKET_PATH
 from gateway.statuses import ERRORS
-from gateway.views.paths import MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_OFFSET
+from gateway.views.paths import MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_MATCHES, MAX_OFFSET
 
 REFERENCE = "#/components/schemas/{name}"
 TEXT = {"type": "string"}
@@ -19,6 +19,8 @@ QUERIES: dict[str, dict[str, Any]] = {
     "limit": {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT},
     "offset": {"type": "integer", "minimum": 0, "maximum": MAX_OFFSET},
     "around": {"type": "integer", "minimum": 0, "maximum": MAX_AROUND, "default": 5},
+    "matches": {"type": "integer", "minimum": 0, "maximum": MAX_MATCHES, "description": "A tournament's last matches."},
+    "ranks": {"type": "boolean", "description": "Adds the rank after each of those matches."},
     "after": {"type": "string", "pattern": "^([0-9a-f]{2})*$", "description": "As the Link header gives it."},
     "player": {"type": "array", "items": TEXT, "maxItems": MAX_FRIENDS},
     "revision": {"type": "integer", "minimum": 1, "maximum": MAX_OFFSET, "description": "Needs the report key."},

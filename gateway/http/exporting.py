@@ -4,6 +4,7 @@ import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
 from boards.definitions.board import name_of
+from boards.definitions.leaderboards import Leaderboard
 from boards.errors import Refusal
 from boards.records import Adjustment, Profile, ProfileChange, Result
 from boards.scoring.profiles import NO_PROFILE, PlayerProfile
@@ -22,6 +23,7 @@ from gateway.http.trail_bodies import (
     listed_rejection,
 )
 from gateway.views.bodies import JsonObject, Number, number
+from gateway.views.paths import Selector
 from storage.ledger.totals import Totals
 from storage.ledger.writing import PLAYER_ACTIONS
 
@@ -71,7 +73,13 @@ async def export_player(call: Call) -> Response:
         rejected=list(map(listed_rejection, rejected)),
     )
     for leaderboard, standings in tally.standings.items():
-        export.scores[leaderboard.name] = number(standings[player_id].score, leaderboard.board.decimals)
+        score = (
+            await _tournament_score(call, leaderboard, player_id)
+            if leaderboard.board.is_tournament
+            else standings[player_id].score
+        )
+        if score is not None:
+            export.scores[leaderboard.name] = number(score, leaderboard.board.decimals)
     for entry in entries:
         if isinstance(entry, ProfileChange) and not entry.publishes:
             export.profile_changes.append(_fields(entry.profile))
@@ -79,6 +87,13 @@ async def export_player(call: Call) -> Response:
             listed = listed_adjustment(entry, reasons.get(entry.revision))
             export.adjustments.setdefault(name_of(entry.board), []).append(listed)
     return json_response(export)
+
+
+async def _tournament_score(call: Call, leaderboard: Leaderboard, player_id: str) -> int | None:
+    """It depends on the whole table. None for a player none of whose results show there."""
+    snapshot = await call.gateway.reader.tournament(Selector(leaderboard.board, 0, leaderboard), "admin")
+    line = snapshot.field.tournament.lines.get(player_id) if snapshot else None
+    return line.score() if line else None
 
 
 def _fields(profile: Profile | PlayerProfile) -> ProfileFields:

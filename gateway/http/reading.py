@@ -60,7 +60,8 @@ def view_response(target: str, view: View, reading: Reading, known_tags: bytes) 
     elif reading.next_page:
         split = "&" + quote(view.split, "").replace("%3D", "=", 1) if view.split else ""
         revision = f"&revision={view.selector.revision}" if view.selector.revision else ""
-        query = f"limit={view.size}{split}{revision}&{reading.next_page}"
+        matches = f"&matches={view.matches}&ranks={str(view.ranks).lower()}" if view.matches else ""
+        query = f"limit={view.size}{split}{revision}{matches}&{reading.next_page}"
         headers.append((b"link", b'<%b%b/top?%b>; rel="next"' % (PREFIX.encode(), name, query.encode())))
     tag = b'"%b"' % xxh3_64_hexdigest(body).encode()
     headers.append((b"etag", tag))

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from boards.definitions.board import StoredBoards
-from boards.definitions.leaderboards import Leaderboard, calendar_of
+from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board
 from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
 from boards.records import RECEIPT_INDEX_BITS, Record, Result
@@ -18,6 +18,7 @@ from boards.reports.bodies import ProfileUpdate, parse_report
 from gateway.core import WAIT_S, Gateway
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
+from gateway.http.tournament_limits import require_tournament_room
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
 from storage.rankings.reading import Rankings
@@ -49,9 +50,12 @@ async def report(call: Call) -> Response:
         raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
     waits, matches, boards = call.waits, parse_report(call.body), gateway.catalog.stored
     results = admit(gateway.boards, matches, now_ms(), gateway.live.mirror.closed)
+    has_tournament = any(find_board(gateway.boards, name).is_tournament for name in {match.board for match in matches})
     rankings, limit = gateway.live.mirror.rankings, gateway.settings.max_leaderboards
     if rankings and is_full(rankings, limit):
         await require_room(rankings, boards, results, limit)
+    if has_tournament:
+        await require_tournament_room(gateway, results)
     answer = Accepted(sum(len(match.results) for match in matches))
     if waits:
         is_ranked = await _log_and_wait(call, boards, results, answer)

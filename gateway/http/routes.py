@@ -44,6 +44,7 @@ from gateway.http.trail_bodies import (
 from gateway.views.bodies import PlayerView, Row, Summary
 
 SPLITS = ("country", "group", "team_id", "token", "revision")
+MATCHES = ("matches", "ranks")
 PAGING = ("limit", "offset")
 CHANGING = ("wait", "reason")
 REDEFINING = (*CHANGING, "rebuild", "set_aside")
@@ -94,12 +95,12 @@ ROUTES = [
     Endpoint("POST", BOARD + "/files", "operator", "Read a file of results into reports", uploads.read_upload,
              ReadFile, uploads.PARAMETERS, "application/octet-stream", uploads.MAX_FILE_BYTES),
 
-    _view("/top", "The top, or a later page", list[Row], *PAGING, "after"),
-    _view("/top.csv", "The top as CSV", "text/csv", *PAGING),
-    _view("/players/{player_id}", "A player's rank and neighbours", PlayerView, "around"),
-    _view("/friends", "Some players, ranked among themselves", list[Row], "player"),
+    _view("/top", "The top, or a later page", list[Row], *PAGING, "after", *MATCHES),
+    _view("/top.csv", "The top as CSV", "text/csv", *PAGING, "matches"),
+    _view("/players/{player_id}", "A player's rank and neighbours", PlayerView, "around", *MATCHES),
+    _view("/friends", "Some players, ranked among themselves", list[Row], "player", *MATCHES),
     Endpoint("POST", LEADERBOARD + "/friends", "public", "Some players, listed in the body", reading.get_view,
-             list[Row], SPLITS, reading.Friends),
+             list[Row], (*SPLITS, *MATCHES), reading.Friends),
     _view("/splits", "The countries, groups and teams that have players", dict[str, list[str]]),
     _view("", "A leaderboard's size, status and dates", Summary),
     Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", boards.list_boards,

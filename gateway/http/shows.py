@@ -9,7 +9,7 @@ from boards.scoring.order import byte_order
 from boards.scoring.standings import is_ranked
 from gateway.core import WAIT_S, Gateway
 from gateway.http.operations import Operation
-from gateway.views.paths import decoded
+from gateway.views.paths import Selector, decoded
 from storage import plans
 from storage.ledger.outbox import Draft, Premise
 from storage.ledger.totals import Totals
@@ -79,9 +79,12 @@ async def reveal(operation: Operation) -> Draft:
     revealed = show.revealed.get(leaderboard.key, frozenset())
     count = min(body.count or len(revealed) + (body.step or 0), MAX_REVEALED)
     rankings = await _settled_rankings(gateway, leaderboard)
-    hidden = [player for player in await _lowest(rankings, leaderboard, count) if player not in revealed]
-    if len(revealed) + len(hidden) < count:
-        hidden += [player for player in await _newcomers(gateway, rankings, leaderboard) if player not in revealed]
+    if board.is_tournament:
+        hidden = [player for player in await _entrants_from_last(gateway, leaderboard) if player not in revealed]
+    else:
+        hidden = [player for player in await _lowest(rankings, leaderboard, count) if player not in revealed]
+        if len(revealed) + len(hidden) < count:
+            hidden += [player for player in await _newcomers(gateway, rankings, leaderboard) if player not in revealed]
     players = (*sorted(revealed), *hidden[: max(count - len(revealed), 0)])
     marker, subject = Reveal(operation.revision, leaderboard.key, players, board.source), f"reveal {leaderboard.key}"
     premise = Premise(subject, show.last_revision(subject))
@@ -99,6 +102,15 @@ async def _settled_rankings(gateway: Gateway, leaderboard: Leaderboard) -> Ranki
     ):
         raise Unavailable("the rankings are behind the score log; see that `rankcast worker apply` is running")
     return mirror.rankings
+
+
+async def _entrants_from_last(gateway: Gateway, leaderboard: Leaderboard) -> list[str]:
+    """A tournament's frozen table from the last up, and then those who first appeared behind the freeze."""
+    selector, players = Selector(leaderboard.board, 0, leaderboard), list[str]()
+    for visibility in ("live", "admin"):
+        snapshot = await gateway.reader.tournament(selector, visibility)
+        players += reversed(snapshot.field.table().players if snapshot else [])
+    return list(dict.fromkeys(players))
 
 
 async def _lowest(rankings: Rankings, leaderboard: Leaderboard, count: int) -> list[str]:

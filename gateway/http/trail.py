@@ -37,7 +37,8 @@ SPARE_MATCHES = 400  # read beyond a page, since a match that was corrected stan
 
 def match_tag(revision: int, results: Sequence[Result]) -> str:
     """A match's ETag, which changes with each correction and each further result."""
-    return f'"{revision:x}-{len(results)}"'
+    received_at = max((result.received_at for result in results), default=0)  # a result may replace a provisional one
+    return f'"{revision:x}-{len(results)}-{received_at:x}"'
 
 
 async def get_match(call: Call) -> Response:
@@ -119,10 +120,11 @@ async def list_reviews(call: Call) -> Response:
             pending += [
                 result for result in held if result.board in boards and not voids.objection_to(result.board, result)
             ]
+            pending = await _without_superseded(ledger, pending)
             if len(held) < page.limit:
                 break
             page = Paging(page.limit, page.stretch.stop)
-    return json_response([listed_result(result, "held") for result in pending[paging.stretch]])
+    return json_response([listed_result(result, "held", boards[result.board]) for result in pending[paging.stretch]])
 
 
 async def list_rejected(call: Call) -> Response:
@@ -140,16 +142,29 @@ async def with_statuses(ledger: AuditTrail, boards: StoredBoards, results: list[
     for rejection in await ledger.rejected_of(players):
         if isinstance(rejection.record, Result) and rejection.reason.startswith(NOT_COUNTED):
             missed[_identity(rejection.record)] += 1
+    standing = set(map(_identity, await _without_superseded(ledger, results)))
     listed = []
     for result in results:
         counts_nowhere = missed[_identity(result)] >= len(meant_for(boards, result))
         status = _status(voids, boards[result.board].source, result, verdicts[result.player_id])
-        listed.append(listed_result(result, "set_aside" if status == "counted" and counts_nowhere else status))
+        if result.provisional is not None and _identity(result) not in standing:
+            status = "replaced"
+        elif status == "counted" and counts_nowhere:
+            status = "set_aside"
+        listed.append(listed_result(result, status, boards[result.board]))
     return listed
 
 
+async def _without_superseded(ledger: AuditTrail, results: list[Result]) -> list[Result]:
+    """Leaves out the provisional results that a later result of their match has superseded."""
+    standing: set[tuple[object, ...]] = set()
+    for board, match_id in {(result.board, result.match_id) for result in results if result.provisional is not None}:
+        standing.update(map(_identity, await ledger.match_results([board], match_id)))
+    return [result for result in results if result.provisional is None or _identity(result) in standing]
+
+
 def _identity(result: Result) -> tuple[object, ...]:
-    return result.board, result.match_id, result.player_id, result.scorer, result.revision
+    return result.board, result.match_id, result.player_id, result.scorer, result.revision, result.provisional
 
 
 def _status(voids: Rulings, source: str, result: Result, verdicts: Verdicts) -> ResultStatus:

@@ -12,6 +12,7 @@ from boards.definitions.leaderboards import Seasons, calendar_of
 from boards.definitions.periods import to_rfc3339
 from boards.records import Adjustment, Audit, Result
 from boards.scoring.profiles import NO_CHANGE
+from boards.scoring.standings import rescored
 from boards.text import TEAM
 from gateway.views.bodies import JsonObject, Number, number
 from storage.ledger.audit import ListedRejection
@@ -41,6 +42,10 @@ class ListedResult(msgspec.Struct):
     team_id: Text = UNSET
     id: Text = UNSET  # of its review
     change: int | UnsetType = UNSET  # the correction that put it there
+    stats: dict[str, int] | UnsetType = UNSET  # with the tie-breakers, on a board whose rows have `stats`
+    placement: int | UnsetType = UNSET
+    details: JsonObject = UNSET
+    provisional: int | UnsetType = UNSET
 
 
 class Correction(msgspec.Struct):
@@ -111,8 +116,11 @@ class Rejection(msgspec.Struct):
     record: Any  # a result, or the start of a record of the public topic
 
 
-def listed_result(result: Result, status: ResultStatus) -> ListedResult:
-    profile = result.profile or NO_CHANGE
+def listed_result(result: Result, status: ResultStatus, board: Board | None = None) -> ListedResult:
+    """With its board, it has the points that it is worth today, and its tie-breakers apart from its other stats."""
+    result = rescored(board, result)
+    profile, stats = result.profile or NO_CHANGE, result.stats or {}
+    breakers = {rule.name: stats[rule.name] for rule in board.breakers if rule.name in stats} if board else stats
     return ListedResult(
         board=name_of(result.board),
         match_id=result.match_id,
@@ -122,7 +130,7 @@ def listed_result(result: Result, status: ResultStatus) -> ListedResult:
         received_at=to_rfc3339(result.received_at),
         status=status,
         season=season_of(result.seasons) or UNSET,
-        tie_breakers=result.stats or UNSET,
+        tie_breakers=breakers or UNSET,
         name=profile.name or UNSET,
         country=profile.country or UNSET,
         avatar=profile.avatar or UNSET,
@@ -131,6 +139,10 @@ def listed_result(result: Result, status: ResultStatus) -> ListedResult:
         team_id=result.team_id or UNSET,
         id=review_id(result) if result.held and not result.scorer else UNSET,
         change=result.revision or UNSET,
+        stats=stats if stats and board and board.shows_stats else UNSET,
+        placement=result.placement or UNSET,
+        details=Raw(result.details) if result.details else UNSET,
+        provisional=UNSET if result.provisional is None else result.provisional,
     )
 
 

@@ -1,6 +1,6 @@
 """What views look like: the same bytes answer a GET and go into an update."""
 
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,12 +11,25 @@ from boards.definitions.board import Board
 from boards.definitions.leaderboards import Leaderboard
 from boards.definitions.periods import to_rfc3339
 from boards.scoring.profiles import decode_profile
-from boards.scoring.standings import decode_extras
+from boards.scoring.standings import NO_EXTRAS, Extras, decode_extras
+from boards.scoring.zones import zone_of
 from storage.pages import Page
 
 Status = Literal["live", "updating", "frozen", "final"]
 Number = Annotated[Any, Meta(extra_json_schema={"type": "number"}, description="Exact, digit for digit.")]
+OptionalNumber = Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
 JsonObject = Annotated[Any, Meta(extra_json_schema={"type": "object"})]
+
+
+class MatchCell(msgspec.Struct, gc=False):
+    """An entrant's part in one of a tournament's matches."""
+
+    match_id: str
+    points: OptionalNumber
+    placement: int | None
+    counted: bool
+    provisional: bool | UnsetType = UNSET
+    rank: int | UnsetType | None = UNSET  # after this match
 
 
 class Row(msgspec.Struct, gc=False):
@@ -30,6 +43,20 @@ class Row(msgspec.Struct, gc=False):
     metadata: JsonObject = UNSET
     group: str | UnsetType = UNSET
     team_id: str | UnsetType = UNSET
+    stats: dict[str, int | None] | UnsetType = UNSET
+    details: JsonObject = UNSET
+    zone: str | UnsetType = UNSET
+    played: int | UnsetType = UNSET  # this and the rest are a tournament's
+    previous_rank: int | UnsetType | None = UNSET
+    match_point: bool | UnsetType = UNSET
+    champion: bool | UnsetType = UNSET
+    matches: list[MatchCell] | UnsetType = UNSET
+
+    def show_extras(self, extras: Extras) -> None:
+        self.group = extras.group[1] if extras.group else UNSET
+        self.team_id = extras.team[1] if extras.team else UNSET
+        if extras.shown and extras.shown.details:
+            self.details = Raw(extras.shown.details)
 
 
 class PlayerView(Row, kw_only=True):
@@ -63,8 +90,36 @@ def number(units: int, decimals: int) -> int | Raw:
 
 
 def rows_of(board: Board, page: Page) -> list[Row]:
-    """Works by column, since most of the cost of a view is here and most columns are empty."""
-    keys, players, profiles, extras = msgspec.structs.astuple(page.columns)
+    """The rows of any board but a tournament."""
+    rows, extras = profiled_rows(board, page), page.columns.extras
+    if board.shows_stats:
+        for row, stored in zip_longest(rows, extras):
+            found = decode_extras(stored) if stored else NO_EXTRAS
+            row.show_extras(found)
+            row.stats = _stats_of(board, row, found)
+    elif any(extras):
+        for row, found in zip(compress(rows, extras), map(decode_extras, filter(None, extras)), strict=True):
+            row.show_extras(found)
+    if board.zones:
+        set_zones(board, page, rows)
+    return rows
+
+
+def set_zones(board: Board, page: Page, rows: list[Row]) -> None:
+    for row, score in zip(rows, page.order.scores(page.columns.keys), strict=True):
+        row.zone = zone_of(board.zones, row.rank, page.players, score, board.decimals) or UNSET
+
+
+def _stats_of(board: Board, row: Row, extras: Extras) -> dict[str, int | None]:
+    """A player who has only an adjustment has no value for any."""
+    others = extras.shown.stats if extras.shown else [stat.merged((), ()) for stat in board.other_stats]
+    values = (*(row.tie_breakers or ()), *others)
+    return {stat.name: value for stat, value in zip(board.all_stats, values, strict=True)}
+
+
+def profiled_rows(board: Board, page: Page) -> list[Row]:
+    """Rows without their extras. It works by column, since most of a view's cost is here and most columns are empty."""
+    keys, players, profiles = page.columns.keys, page.columns.ids, page.columns.profiles
     ids = [player[1:].decode() for player in players] if board.teams_of else list(map(bytes.decode, players))
     scores: list[Any] = page.order.scores(keys)
     if board.decimals:
@@ -84,14 +139,11 @@ def rows_of(board: Board, page: Page) -> list[Row]:
             row.avatar = known.avatar
         if known.metadata:
             row.metadata = Raw(known.metadata)
-    if any(extras):
-        for row, found in zip(compress(rows, extras), map(decode_extras, filter(None, extras)), strict=True):
-            row.group, row.team_id = found.group[1] if found.group else UNSET, found.team[1] if found.team else UNSET
     return rows
 
 
-def player_view(board: Board, page: Page) -> PlayerView:
-    rows, own = rows_of(board, page), page.place - page.start
+def player_view(page: Page, rows: list[Row]) -> PlayerView:
+    own = page.place - page.start
     place = rows[own].rank if page.ahead is None else page.ahead + 1  # a dense rank counts scores, not players
     return PlayerView(
         *msgspec.structs.astuple(rows[own]),

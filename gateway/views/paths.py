@@ -23,6 +23,7 @@ MAX_LIMIT = 1000
 MAX_OFFSET = 10**10
 MAX_AROUND = 50
 MAX_FRIENDS = 500
+MAX_MATCHES = 100
 MAX_CACHED_CHARACTERS = 256  # a caller chooses these keys, so both their number and their size are bounded
 
 Kind = Literal["top", "player", "friends", "summary", "splits", "row"]  # "row" has no URL: it answers `wait=true`
@@ -50,6 +51,8 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     players: tuple[str, ...] = ()
     offset: int = 0
     after: Cursor | None = None
+    matches: int = 0  # in a tournament: how many of the last ones each row has
+    ranks: bool = False  # and whether with the rank after each
 
     @property
     def rows(self) -> int:
@@ -71,6 +74,8 @@ class _Query(msgspec.Struct, frozen=True):
     players: tuple[str, ...]
     token: str | None
     revision: int
+    matches: str
+    ranks: str
 
 
 class Paths:
@@ -99,19 +104,20 @@ class Paths:
             if query.split[0] not in board.split_by:
                 raise _invalid(f"{query.split[0]}: board {board.name} does not have it in split_by")
             split = "=".join(query.split)
+        matches, ranks = _match_columns(query) if board.is_tournament else (0, False)
         if kind == "top":
             after = parse_cursor(query.after) if query.after else None
-            return View(kind, selector, split, query.limit, (), query.offset, after), query.token
+            return View(kind, selector, split, query.limit, (), query.offset, after, matches, ranks), query.token
         if kind == "player":
             player_id = ranked_id(board, _player_id(decoded(rest[8:])))
-            return View(kind, selector, split, query.around, (player_id,)), query.token
+            return View(kind, selector, split, query.around, (player_id,), 0, None, matches, ranks), query.token
         if kind != "friends":
             return View(kind, selector, split), query.token
         players = {*query.players, *map(str, friends or ())}
         if len(players) > MAX_FRIENDS:
             raise _invalid(f"players: up to {MAX_FRIENDS}")
         ids = sorted(ranked_id(board, _player_id(player)) for player in players)
-        return View(kind, selector, split, 0, tuple(ids)), query.token
+        return View(kind, selector, split, 0, tuple(ids), 0, None, matches, ranks), query.token
 
     def token(self, target: str) -> str | None:
         return _query(target.partition("?")[2]).token
@@ -169,7 +175,15 @@ def _query(text: str) -> _Query:
         tuple(value for name, value in fields if name == "player"),
         values.get("token"),
         whole_number("revision", values["revision"], 1, MAX_OFFSET) if "revision" in values else 0,
+        values.get("matches", "0"),
+        values.get("ranks", "false"),
     )
+
+
+def _match_columns(query: _Query) -> tuple[int, bool]:
+    if query.ranks not in ("true", "false"):
+        raise _invalid("ranks must be true or false")
+    return whole_number("matches", query.matches, 0, MAX_MATCHES), query.ranks == "true"
 
 
 def _player_id(text: str) -> str:

@@ -1,6 +1,7 @@
 """Reading views: the one place that decides which store a caller's view comes from."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Literal
 
 import msgspec
@@ -14,11 +15,12 @@ from boards.reports.bodies import to_json
 from boards.scoring.histogram import Histogram
 from boards.text import quoted
 from gateway.access import Visibility
-from gateway.views.bodies import Status, player_view, rows_of, split_values, summary
+from gateway.views.bodies import Row, Status, player_view, rows_of, split_values, summary
 from gateway.views.changes import behind_freeze, next_tick
 from gateway.views.cursors import cursor_text
 from gateway.views.histograms import Histograms
 from gateway.views.paths import Selector, View
+from gateway.views.tournaments import Snapshot, Snapshots
 from gateway.views.tracker import Tracker
 from storage import plans
 from storage.ledger.postgres import Postgres
@@ -83,6 +85,7 @@ class Reader:
         self._trackers = trackers
         self._postgres = postgres
         self._histograms = Histograms()
+        self._snapshots = Snapshots()
 
     def locate(self, selector: Selector, visibility: Visibility) -> Target:
         board = selector.board
@@ -152,17 +155,43 @@ class Reader:
             raise Unavailable(f"board {board.name} is being ranked under its new rules")
         return source, leaderboard
 
+    async def tournament(self, selector: Selector, visibility: Visibility) -> Snapshot | None:
+        """A whole tournament as these callers see it. None while it is still served under an earlier `scoring`."""
+        target = self.locate(selector, visibility)
+        try:
+            source, leaderboard = await self.open(selector, target)
+            return await self._snapshot(target, source, leaderboard) if leaderboard.board.is_tournament else None
+        except Stale:
+            raise Unavailable("the rankings have just been rebuilt; ask again") from None
+
+    def last_known_tournament(self, selector: Selector, visibility: Visibility) -> Snapshot | None:
+        target = self.locate(selector, visibility)
+        return self._snapshots.last_known(_snapshot_key(target, target.leaderboard))
+
+    async def _snapshot(self, target: Target, source: Source, leaderboard: Leaderboard) -> Snapshot:
+        key, read = _snapshot_key(target, leaderboard), partial(Snapshot.read, source, leaderboard)
+        return await self._snapshots.get(key, target.tracker.changes, target.stamp[1], read)
+
     async def _read(self, selector: Selector, target: Target, views: Sequence[View]) -> list[Reading]:
         read_at = next_tick()
         source, leaderboard = await self.open(selector, target)
-        splits = await source.splits(leaderboard) if any(view.kind == "splits" for view in views) else set()
-        histogram = None
-        if leaderboard.board.approximate_beyond and isinstance(source, Rankings):
-            histogram = await self._histograms.get(target.tracker, source, leaderboard, target.stamp[1])
-        pages = await source.read([plan_of(source, leaderboard, view, histogram) for view in views])
         board, readings = leaderboard.board, []
-        for view, page in zip(views, pages, strict=True):
-            body = to_json(_body(target, board, view, page, splits)) if page else None
+        wants_splits = any(view.kind == "splits" for view in views)
+        slices: Sequence[tuple[Page, list[Row]] | None]
+        if board.is_tournament:
+            snapshot = await self._snapshot(target, source, leaderboard)
+            splits = await snapshot.splits() if wants_splits else set()
+            slices = [await snapshot.slice(view) for view in views]
+        else:
+            splits = await source.splits(leaderboard) if wants_splits else set()
+            histogram = None
+            if board.approximate_beyond and isinstance(source, Rankings):
+                histogram = await self._histograms.get(target.tracker, source, leaderboard, target.stamp[1])
+            pages = await source.read([plan_of(source, leaderboard, view, histogram) for view in views])
+            slices = [(page, rows_of(board, page)) if page else None for page in pages]
+        for view, found in zip(views, slices, strict=True):
+            page, rows = found or (None, [])
+            body = to_json(_body(target, board, view, page, rows, splits)) if page else None
             players = page.columns.ids if page else ()
             next_page = _next_page(page) if page and view.kind == "top" and len(page.ranks) == view.size else ""
             readings.append(
@@ -199,6 +228,10 @@ class Reader:
         raise Unavailable(f"the ledger has not ranked {leaderboard.name} yet")  # it is a restored backup
 
 
+def _snapshot_key(target: Target, leaderboard: Leaderboard) -> Hashable:
+    return leaderboard.table, leaderboard.board.revision, target.tracker, target.store, target.revision
+
+
 def plan_of(source: Source, leaderboard: Leaderboard, view: View, histogram: Histogram | None) -> Plan:
     ranking = Ranking(leaderboard, view.split)
     if view.kind == "player" and histogram and not view.split:
@@ -213,18 +246,18 @@ def plan_of(source: Source, leaderboard: Leaderboard, view: View, histogram: His
     return plans.top(source, ranking, view.offset, view.size)
 
 
-def _body(target: Target, board: Board, view: View, page: Page, splits: set[str]) -> object:
+def _body(target: Target, board: Board, view: View, page: Page, rows: list[Row], splits: set[str]) -> object:
     match view.kind:
         case "player":
-            return player_view(board, page)
+            return player_view(page, rows)
         case "row":
-            return rows_of(board, page)[0]
+            return rows[0]
         case "splits":
             return split_values(board, splits)
         case "summary":
             revealed = target.tracker.mirror.facts.revealed(board.source, target.leaderboard.key)
             return summary(target.leaderboard, page.players, target.status, revealed, target.revision)
-    return rows_of(board, page)
+    return rows
 
 
 def _next_page(page: Page) -> str:

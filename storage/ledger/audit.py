@@ -8,6 +8,7 @@ from boards.changes.rulings import Rulings, match_subject
 from boards.definitions.board import Board
 from boards.records import Adjustment, Audit, Freeze, Marker, Rejected, Result, Void, decode_record
 from boards.scoring.refold import History, Verdicts, latest_verdicts
+from boards.tournaments.provisional import without_superseded
 from storage.ledger.reading import Ledger
 
 MAX_CHANGES = 1000  # listed for one match or player
@@ -42,8 +43,8 @@ class AuditTrail(Ledger):
     """Rulings from here are those of one partition, so they say what is decided but not from which seq."""
 
     async def match_results(self, boards: Sequence[str], match_id: str) -> list[Result]:
-        """Of every revision, oldest first."""
-        return await self._records("match_results", boards, match_id)
+        """Of every revision, oldest first, without the provisional results that later ones have superseded."""
+        return without_superseded(await self._records("match_results", boards, match_id))
 
     async def player_results(self, board: str, player_id: str, paging: Paging) -> list[Result]:
         return await self._records("player_results", board, player_id, *paging)

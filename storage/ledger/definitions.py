@@ -150,7 +150,7 @@ class Definitions(Ledger):
 
 
 def require_shardable(board: Board, shards: int) -> None:
-    if shards > 1 and board.ties == "dense" and board.status != "deleted":
+    if shards > 1 and board.ties == "dense" and not board.is_tournament and board.status != "deleted":
         problem = f"dense ranks cannot be added up over {shards} shards"
         raise Refusal(
             "invalid_field", f'boards.{board.name}.ties: {problem}; use ties = "shared", or RANKCAST_SHARDS=1'

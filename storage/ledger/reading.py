@@ -44,7 +44,13 @@ class ListedRepair(NamedTuple):
 
 
 def identity_of(result: Result) -> Identity:
-    return result.board, result.match_id, digest(result.player_id) + (result.scorer or b""), result.revision
+    who = digest(result.player_id) + (result.scorer or b"")
+    return result.board, result.match_id, who if result.provisional is None else numbered(who, result), result.revision
+
+
+def numbered(digests: bytes, result: Result) -> bytes:
+    """A provisional result's `who` ends in its number. So its length is 8 more than a multiple of a digest's 16."""
+    return digests if result.provisional is None else digests + result.provisional.to_bytes(8)
 
 
 class Ledger(Queries):

@@ -44,7 +44,9 @@ class Rejection(NamedTuple):
 
 
 def review_id(result: Result | Verdict) -> str:
-    return hashlib.blake2s(encode((result.board, result.match_id, result.player_id)), digest_size=12).hexdigest()
+    name = result.board, result.match_id, result.player_id
+    numbered = name if result.provisional is None else (*name, result.provisional)
+    return hashlib.blake2s(encode(numbered), digest_size=12).hexdigest()
 
 
 class LedgerWriter(Ledger):
@@ -67,7 +69,7 @@ class LedgerWriter(Ledger):
         for placed, identity, periods in results:
             result = placed.record
             result.receipt = 0  # it meant something for seconds only
-            mark = fingerprint(result.board, result.match_id, result.player_id, result.scorer)
+            mark = fingerprint(result.board, result.match_id, result.player_id, result.scorer, result.provisional)
             row = placed.partition, placed.seq, result.player_id, result.received_at, mark, encode(result), periods
             rows.append(identity + row)
         await self._copy("results", RESULT_COLUMNS, rows)

@@ -168,6 +168,9 @@ class Naive:
                     for result in self.played(player, matches)
                     if result["points"] or any(result["stats"][name] for name in names)
                 ]
+                for change in self.adjustments:
+                    if change["player_id"] == player and self.better * change["points"] > 0:
+                        times.append(change["at"])
                 keys[player] += [-max(times, default=-math.inf), -sorted(players).index(player)]
         return keys
 

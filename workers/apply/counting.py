@@ -92,7 +92,10 @@ class Counting:
         return leaderboards
 
     def _sighting(self, results: list[Result]) -> Sighting:
-        marks = [(one.match_id, fingerprint(one.board, one.match_id, one.player_id, one.scorer)) for one in results]
+        marks = [
+            (one.match_id, fingerprint(one.board, one.match_id, one.player_id, one.scorer, one.provisional))
+            for one in results
+        ]
         return sighting_of(marks, self._fingerprint_bits)
 
     def _profiles_to_read(self) -> list[str]:

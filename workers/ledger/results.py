@@ -10,7 +10,7 @@ from boards.reports.admit import for_teams
 from boards.scoring.refold import meant_for
 from boards.text import TEAM
 from storage.ledger.outbox import Outbox
-from storage.ledger.reading import Identity, identity_of
+from storage.ledger.reading import Identity, identity_of, numbered
 from storage.ledger.writing import LedgerWriter, NewResult, Placed
 from workers.ledger.findings import Findings
 
@@ -65,7 +65,12 @@ class ResultRecorder:
     def _scorer_of(self, team_result: Result) -> Identity:
         """The identity of the player's result that a team's stands for."""
         board = self._boards.get(team_result.board)
-        return board.source if board else "", team_result.match_id, team_result.scorer or b"", team_result.revision
+        return (
+            board.source if board else "",
+            team_result.match_id,
+            numbered(team_result.scorer or b"", team_result),
+            team_result.revision,
+        )
 
     def _is_for_another_team(self, team_result: Result) -> bool:
         first = self._firsts.get(self._scorer_of(team_result))

@@ -13,6 +13,7 @@ from boards.scoring.standings import is_ranked
 from boards.scoring.tally import Tally, label_of
 from storage.ledger.finals import FinalRevision, FinalRow, Finals, Total
 from storage.ledger.reading import PLAYERS_PAGE, Ledger, RulingsFollower
+from workers.maintenance.tournament_tables import tournament_rows
 
 
 @dataclass
@@ -79,6 +80,10 @@ class FinalTable:
     async def _pages(self) -> AsyncIterator[dict[str, list[FinalRow]]]:
         """The next rows of each split."""
         board, last_rows = self._leaderboard.board, dict[str, FinalRow]()
+        if board.is_tournament:
+            everyone = [total async for totals in self._totals() for total in totals]
+            yield tournament_rows(board, await self._with_final_countries(everyone))
+            return
         async for totals in self._totals():
             page = {}
             for split, share in _by_split(board, await self._with_final_countries(totals)).items():

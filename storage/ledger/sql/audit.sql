@@ -4,7 +4,12 @@ SELECT record FROM unnest($1::text[]) AS key, LATERAL (
 ) AS found WHERE record IS NOT NULL ORDER BY revision, received_at, part, seq;
 
 -- name: player_results
-SELECT record FROM results WHERE board || '' = $1 AND player_id = $2 ORDER BY seq DESC LIMIT $3 OFFSET $4;
+-- A provisional result has 8 bytes more in `who`: its number. Of a player's in one match only the last is listed.
+SELECT record FROM (
+    SELECT DISTINCT ON (match_id, revision, substring(who FOR length(who) / 16 * 16)) seq, record FROM results
+    WHERE board || '' = $1 AND player_id = $2
+    ORDER BY match_id, revision, substring(who FOR length(who) / 16 * 16), length(who), who DESC
+) AS last ORDER BY seq DESC LIMIT $3 OFFSET $4;
 
 -- name: recent_matches
 -- `periods` is empty for a match from before it was kept.
@@ -12,10 +17,13 @@ SELECT match_id FROM results WHERE board = $1 AND periods IS NOT NULL AND ($2::t
 ORDER BY received_at DESC, seq DESC LIMIT $3;
 
 -- name: match_revisions
+-- Provisional results, whose `who` is 8 bytes longer, stand for a match only while it has no final one.
 SELECT id, revision, size, first_at, last_at, (
-    SELECT record FROM results WHERE (board, match_id) = ($1, id) AND revision = found.revision AND record IS NOT NULL LIMIT 1
+    SELECT record FROM results WHERE (board, match_id) = ($1, id) AND revision = found.revision AND record IS NOT NULL
+    ORDER BY length(who) LIMIT 1
 ) FROM unnest($2::text[]) AS id, LATERAL (
-    SELECT revision, count(record) AS size, min(received_at) AS first_at, max(received_at) AS last_at FROM results
+    SELECT revision, coalesce(nullif(count(record) FILTER (WHERE length(who) % 16 = 0), 0), count(DISTINCT player_id)) AS size,
+           min(received_at) AS first_at, max(received_at) AS last_at FROM results
     WHERE (board, match_id) = ($1, id) GROUP BY revision
 ) AS found ORDER BY revision;
 

@@ -70,8 +70,8 @@ SELECT greatest(reltuples, pg_stat_get_live_tuples(oid))::bigint FROM pg_class W
 SELECT player_id, profile FROM profiles;
 
 -- name: fingerprints_since
--- `who` is the digest of the player or team, and then on a team's result that of the scorer.
-SELECT part, seq, board, match_id, fingerprint, nullif(substring(who FROM 17 FOR 16), '')
+-- `who` is the digest of the player or team, and then on a team's result that of the scorer. A provisional result's is longer.
+SELECT part, seq, board, match_id, fingerprint, CASE WHEN length(who) = 32 THEN substring(who FROM 17) END
 FROM results WHERE received_at >= $1 AND revision = 0;
 
 -- name: add_checkpoint
