@@ -98,6 +98,7 @@ class Leaderboard(Struct):
     ends_at: datetime | None = None
     revealed: int | None = None
     revision: int | None = None  # of a closed period's table
+    board_revision: int | None = None  # once the board has been changed
 
 
 class Period(Struct):
@@ -136,6 +137,7 @@ class Board(Struct):
     format: str = "number"
     revision: int = 0
     definition: dict[str, Any] = {}  # only the keys that were given, as `put_board` takes them
+    team_boards: list[str] = []
 
 
 class BoardChange(Struct):
