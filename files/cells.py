@@ -20,6 +20,9 @@ DURATION = re.compile(
 )
 # A race's score as sailing results print it: brackets around a discard, and a code such as DNC beside the points.
 RACE_SCORE = re.compile(r"(?:[A-Za-z]{2,5}[ /])?[(\[]?(?P<points>\d[\d.,]*)[)\]]?(?:[ /]+(?:[A-Za-z]{2,5}\d?|-))?")
+# A finishing place as results print it: 3, 3rd, 3., P3, or shared as T3, =3 or 3=.
+PLACE = re.compile(r"(?:[PT#=] ?)?(?P<place>\d{1,9})(?:st|nd|rd|th|\.0*)?=?", re.IGNORECASE | re.ASCII)
+UNPLACED = {"dnf", "dns", "dnc", "dnq", "dsq", "dq", "ret", "nc", "wd", "cut"}
 
 
 def text(cell: object) -> str:
@@ -75,6 +78,17 @@ def seconds(cell: object, scores_are_times: bool) -> Decimal | None:
         raise BadCell("could be a time or both sides' scores; write minutes and seconds like 1:23.0")
     whole_seconds = (int(duration["hours"] or 0) * 60 + int(duration["minutes"])) * 60 + int(duration["seconds"])
     return Decimal(f"{whole_seconds}.{duration['fraction'] or 0}")
+
+
+def placement(cell: object) -> int | None:
+    """Read a finishing place. Return None for a code such as DNF, which means that the player has none."""
+    written = str(cell)
+    if written.lower() in UNPLACED:
+        return None
+    place = PLACE.fullmatch(written)
+    if place is None or int(place["place"]) == 0:
+        raise BadCell("is not a finishing place; write it like 3, or DNF for none")
+    return int(place["place"])
 
 
 def without_race_marks(cell: object) -> object:

@@ -21,7 +21,7 @@ from files.spool import Draft, Spool, repeated_player
 from files.tables import Source
 
 MAX_PROBLEMS = 20  # A screenful. Past that, the cause is usually one and the same.
-PART_RESULTS = 100  # This many fit in a request even with every field at its longest.
+PART_RESULTS = 50  # This many fit in a request even with every field at its longest.
 PROGRESS_EVERY = 10_000
 
 

@@ -13,11 +13,12 @@ from files.tables import Header, column_name
 # The fields that a user may name a column for, other than the board's stats.
 FIELDS = (
     "match_id", "player_id", "points", "occurred_at", "season",
-    "name", "avatar", "country", "metadata", "group", "team_id", "team_name",
+    "name", "avatar", "country", "metadata", "group", "team_id", "team_name", "team_avatar", "placement", "details",
 )  # fmt: skip
 # What only JSON has: a result's stats as one value, and the board that a whole report names.
 REPORT_BOARD = "report.board"
-JSON_FIELDS = ("tie_breakers", REPORT_BOARD)
+JSON_FIELDS = ("tie_breakers", "stats", REPORT_BOARD)
+PER_MATCH_FIELDS = ("match_id", "points", "placement", "details", "tie_breakers", "stats")  # No wide sheet has these.
 
 
 @dataclass
@@ -38,6 +39,7 @@ class ColumnMap:
 
     @property
     def points_columns(self) -> list[int]:
+        """The columns that a row of totals would add up."""
         return [self.fields["points"]] if "points" in self.fields else self.matches
 
     @property
@@ -57,11 +59,13 @@ class Columns:
 
     def __init__(self, board: Board, layout: Layout) -> None:
         self.layout = layout
-        self.stats = {column_name(name): name for name in stat_names(board)}
+        self.stats = {column_name(stat.name): stat.name for stat in board.all_stats}
         self.field_names = list(dict.fromkeys([*FIELDS, *self.stats]))
         self.is_wide = layout.matches is not None
-        # Where a match's points are. In a wide sheet, this is the field that each match's cell fills.
-        self.outcome = "points"
+        self._board = board
+        self._table = board.points_table
+        self.scores_places = self._table is not None and bool(self._table.by_placement)
+        self.wide_field = "placement" if self.scores_places else "points"  # what a wide sheet's cells hold
         self.required = self._required()
         self.map = functools.lru_cache(maxsize=256)(self._map)
         self.found: ColumnMap | None = None  # of the file's header, or of the line that came nearest to being one
@@ -69,15 +73,24 @@ class Columns:
             if name not in self.field_names:
                 known = ", ".join(self.field_names)
                 raise BadFile.at(None, f"--column names the field {quoted(name)}, and {board.name} takes {known}")
-            if self.is_wide and name in ("match_id", self.outcome, *self.stats):
+            if self.is_wide and name in (*PER_MATCH_FIELDS, *self.stats):
                 raise BadFile.at(None, f"with --matches, no one column holds {name}; leave out --column {name}=")
 
     def _required(self) -> list[str]:
+        """The fields that every row must fill."""
         if self.is_wide:
             return ["player_id"]
-        if self.layout.match is not None:
-            return ["player_id", self.outcome]
-        return ["match_id", "player_id", self.outcome]
+        required = ["match_id", "player_id"] if self.layout.match is None else ["player_id"]
+        return [*required, "points"] if self._table is None else required
+
+    def _missing_for_table(self, columns: ColumnMap) -> list[str]:
+        """Without these columns, a points table would give everyone 0. JSON leaves out what is empty."""
+        if self._table is None or self.is_wide or columns.is_export or columns.header.is_json:
+            return []
+        if self.scores_places:
+            return [] if "placement" in columns.fields else ["placement"]
+        scored = [name for name, _ in self._table.by_stat]
+        return [] if any(name in columns.stats for name in scored) else scored
 
     def _map(self, header: Header) -> ColumnMap:
         columns = ColumnMap(header, is_export=self._is_export(header))
@@ -89,6 +102,7 @@ class Columns:
         self._map_fields(columns, free)
         self._map_stats(columns)
         columns.missing = [name for name in self.required if name not in columns.fields]
+        columns.missing += self._missing_for_table(columns)
         return columns
 
     def _is_export(self, header: Header) -> bool:
@@ -143,9 +157,13 @@ class Columns:
         """Give each field the column of its own name, unless it has one already or must not have that one."""
         settled = {*columns.fields, *self.layout.columns}
         if self.is_wide:
-            settled.update(("match_id", "points", "tie_breakers"))
+            settled.update(PER_MATCH_FIELDS)
+        if not (self.scores_places or self._board.is_tournament or columns.header.is_json):
+            settled.add("placement")  # Nothing here uses it, so a table may hold anything under that heading.
         if columns.is_export:
             settled.update(name for name in self.stats if name not in PROFILE_COLUMNS)
+        if self._board.is_tournament and "provisional" in free and not columns.is_export:
+            columns.fields["provisional"] = free["provisional"]
         for name in (*FIELDS, *JSON_FIELDS):
             if name in free and name not in settled:
                 columns.fields[name] = free[name]
@@ -160,11 +178,6 @@ class Columns:
                 columns.stats[stat] = columns.fields[name]
             elif name in names and name not in self.layout.columns:
                 columns.stats[stat] = names.index(name)
-
-
-def stat_names(board: Board) -> list[str]:
-    """The whole numbers that a result on this board may carry besides its points."""
-    return [breaker.name for breaker in board.breakers]
 
 
 def require_distinct(columns: ColumnMap) -> None:

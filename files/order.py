@@ -27,24 +27,26 @@ def first_stamp(board: Board, now_ms: int, matches: int) -> int:
 def separate_equal_times(spool: Spool, board: Board, default_ms: int | None) -> None:
     """Set matches of one time apart, in the same way whenever the file is read.
 
-    `default_ms` is the time that --at gave to rows without one.
+    `default_ms` is the time that --at gave to rows without one. A time that the file gives is moved only in a
+    tournament, and only as far as it takes, since the server puts matches of one time in the order of their ids.
     """
-    if default_ms is not None:
+    if default_ms is not None or board.is_tournament:
         spool.move_times(_moves(spool, board, default_ms))
 
 
 def _moves(spool: Spool, board: Board, default_ms: int | None) -> Iterator[tuple[str, int, int]]:
     """Give each match that must move, with its old time and its new one."""
-    previous_ms = THE_START
+    previous_id, previous_ms = "", THE_START
     for match_id, time_ms in spool.match_times():
-        if time_ms != default_ms:
+        if time_ms != default_ms and not board.is_tournament:
             continue
-        new_ms = max(time_ms, previous_ms + 1)
+        must_be_later = time_ms == default_ms or match_id < previous_id
+        new_ms = max(time_ms, previous_ms + 1 if must_be_later else previous_ms)
         if new_ms != time_ms:
             _, period_end = _shared_period(board, time_ms)
             new_ms = min(new_ms, period_end - 1)
             yield match_id, time_ms, new_ms
-        previous_ms = new_ms
+        previous_id, previous_ms = match_id, new_ms
 
 
 def _shared_period(board: Board, ms: int) -> tuple[int, int]:

@@ -20,6 +20,8 @@ from files.totals import is_totals
 from files.values import Reader, Values
 
 UNCALCULATED = "is a formula with no stored value; open the file in a spreadsheet program, recalculate it and save it"
+# What an export says about a row's place in its table, and not about the player.
+TABLE_COLUMNS = ("rank", "zone", "played", "previous_rank", "match_point", "champion")
 
 
 class MatchFields(NamedTuple):
@@ -65,6 +67,8 @@ class Rows:
         self._layout = columns.layout
         self._values = Values(source, board, columns)
         self._readers = functools.lru_cache(maxsize=256)(self._make_readers)
+        self._breakers = [breaker.name for breaker in board.breakers]
+        self._has_placements = columns.is_wide
         self._ignored: dict[str, None] = {}
         self._stats_found: set[str] = set()
         self._notes: dict[str, None] = {}
@@ -115,9 +119,16 @@ class Rows:
         notes = []
         if self._ignored:
             notes.append(f"ignoring the columns {', '.join(self._ignored)}")
-        absent = [breaker.name for breaker in self._board.breakers if breaker.name not in self._stats_found]
+        if self._values.has_text_details:
+            notes.append("ignoring the details that are not JSON objects")
+        absent = [name for name in self._columns.stats.values() if name not in self._stats_found]
         if absent:
-            notes.append(f"no column for the tie-breakers {', '.join(absent)}, which are left out")
+            kind = "tie-breakers" if set(absent) <= set(self._breakers) else "stats"
+            notes.append(f"no column for the {kind} {', '.join(absent)}, which are left out")
+        if self._columns.scores_places and self._columns.is_wide:
+            notes.append("reading each match's cells as finishing places, which the board's points table scores")
+        if self._columns.scores_places and not self._has_placements:
+            notes.append("no row has a placement, so none earns points for a place")
         if self._values.times.used_zone:
             notes.append(f"reading times without a zone in the board's, {self._board.timezone}")
         return [*notes, *self._notes]
@@ -133,7 +144,7 @@ class Rows:
     def _read_wide(
         self, record: Record, readers: _Readers, values: dict[str, Any], season: str | None, time: datetime | None
     ) -> list[FileResult]:
-        outcome = self._columns.outcome
+        outcome = self._columns.wide_field
         outcomes = _read_cells(record.line, record.cells, readers.matches)
         same_stat = self._columns.stats.get(outcome)
         results = []
@@ -142,7 +153,7 @@ class Rows:
                 continue
             stats = None
             if same_stat:
-                reader = self._values.stat_reader(record.header.usual_mark)
+                reader = self._values.stat_reader(same_stat, record.header.usual_mark)
                 stats = _read_cells(record.line, record.cells, [_Column(match.position, same_stat, reader)])
             result = self._result(values | {outcome: outcomes[match.name]}, stats)
             results.append(
@@ -150,9 +161,15 @@ class Rows:
             )
         return results
 
-    def _result(self, values: dict[str, Any], stats: dict[str, int] | None) -> MatchResult:
-        if stats:
-            values["tie_breakers"] = values.get("tie_breakers", {}) | stats
+    def _result(self, values: dict[str, Any], stats: dict[str, int | None] | None) -> MatchResult:
+        """Make a result of a row's fields and of the values of its stats' columns."""
+        if "details" in values and values["details"] is None:
+            del values["details"]
+        if stats or "stats" in values:
+            given = values.pop("stats", {}) | (stats or {})
+            for name, value in given.items():
+                if value is not None:
+                    values.setdefault("tie_breakers" if name in self._breakers else "stats", {})[name] = value
         return MatchResult(**values)
 
     def _make_readers(self, header: Header) -> _Readers:
@@ -164,21 +181,22 @@ class Rows:
         for name, position in mapped.fields.items():
             readers.fields.append(_Column(position, name, values.field_reader(name, mark)))
         for name, position in mapped.stats.items():
-            readers.stats.append(_Column(position, name, values.stat_reader(mark)))
+            readers.stats.append(_Column(position, name, values.stat_reader(name, mark)))
         for position in mapped.matches:
-            read = values.field_reader(self._columns.outcome, mark)
+            read = values.field_reader(self._columns.wide_field, mark)
             readers.matches.append(_Column(position, header.headings[position], read))
         return readers
 
     def _take_notes(self, mapped: ColumnMap) -> None:
         for heading in mapped.ignored:
-            if not (mapped.is_export and heading == "rank"):
+            if not (mapped.is_export and heading in TABLE_COLUMNS):
                 self._ignored[column_name(heading)] = None
+        self._has_placements = self._has_placements or "placement" in mapped.fields
         self._stats_found.update(mapped.stats)
-        if "tie_breakers" in mapped.fields:
+        if "tie_breakers" in mapped.fields or "stats" in mapped.fields:
             self._stats_found.update(self._columns.stats.values())
-        if self._columns.is_wide and self._columns.outcome in self._columns.stats:
-            self._stats_found.add(self._columns.stats[self._columns.outcome])
+        if self._columns.is_wide and self._columns.wide_field in self._columns.stats:
+            self._stats_found.add(self._columns.stats[self._columns.wide_field])
         sides = two_sides(mapped.header)
         if sides and mapped.used.get("player_id", "player_id") != "player_id":
             self._notes[f"a row holds both sides of a game ({sides}), and only one of them is read"] = None

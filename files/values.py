@@ -6,6 +6,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import msgspec
+
 from boards.definitions.board import Board
 from boards.text import quoted
 from files import cells
@@ -30,7 +32,8 @@ class Values:
         self._columns = columns
         self._layout = columns.layout
         self._scores_are_times = board.order == "lowest" or board.format == "time"
-        self._has_race_marks = False
+        self._has_race_marks = columns.is_wide and (board.discard is not None or board.count_best is not None)
+        self.has_text_details = False
         self.times = Times(board.zone, source.date_order, self._all_times)
         self._numbers = functools.cache(self._make_numbers)
         self.field_reader = functools.cache(self._make_field_reader)
@@ -48,12 +51,18 @@ class Values:
             "name": cells.name,
             "team_name": cells.name,
             "metadata": cells.raw_object,
+            "details": self._read_details,
+            "placement": self._read_placement,
+            "provisional": _refuse_provisional,
             "tie_breakers": self._read_tie_breakers,
+            "stats": _read_stats,
             REPORT_BOARD: self._check_board,
         }
         return readers.get(field, cells.text)
 
-    def _make_stat_reader(self, usual_mark: Mark) -> Reader:
+    def _make_stat_reader(self, stat: str, usual_mark: Mark) -> Reader:
+        if stat == "placement" and self._columns.scores_places:
+            return self._read_placement
         return _remembering(functools.partial(self._read_stat, self._numbers(usual_mark)))
 
     def _read_points(self, numbers: Numbers, cell: object) -> int | Decimal:
@@ -76,7 +85,17 @@ class Values:
             if len(cell) != len(names):
                 raise BadCell(f"must have a value for each of the board's: {', '.join(names) or 'none'}")
             cell = dict(zip(names, cell, strict=True))
-        return {name: cells.whole(value) for name, value in cells.json_object(cell).items() if value is not None}
+        return _read_stats(cell)
+
+    def _read_placement(self, cell: object) -> int | None:
+        return cells.placement(self._unmarked(cell))
+
+    def _read_details(self, cell: object) -> msgspec.Raw | None:
+        """Many tables have remarks under this heading, which are no fault."""
+        if isinstance(cell, dict) or str(cell).startswith("{"):
+            return cells.raw_object(cell)
+        self.has_text_details = True
+        return None
 
     def _read_match_id(self, cell: object) -> str:
         match_id = cells.label(cell)
@@ -111,6 +130,14 @@ class Values:
             position = self._columns.map(record.header).fields.get("occurred_at")
             if position is not None:
                 yield record.cells[position]
+
+
+def _read_stats(cell: object) -> dict[str, int]:
+    return {name: cells.whole(value) for name, value in cells.json_object(cell).items() if value is not None}
+
+
+def _refuse_provisional(cell: object) -> None:
+    raise BadCell("marks a result that is not final, and a file's results are; remove the row")
 
 
 def _remembering(read: Reader) -> Reader:

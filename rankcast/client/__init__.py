@@ -4,7 +4,21 @@ from . import views
 from .asynchronous import AsyncClient
 from .blocking import Client
 from .errors import RankcastError, Refused, Unreachable
-from .models import Board, Leaderboard, Match, NotCounted, Page, Period, PlayerView, Receipt, Result, Row, Update
+from .models import (
+    Board,
+    Leaderboard,
+    Match,
+    MatchScore,
+    NotCounted,
+    Page,
+    Period,
+    PlayerView,
+    Receipt,
+    Result,
+    Row,
+    Update,
+    Zone,
+)
 
 __all__ = [
     "AsyncClient",
@@ -12,6 +26,7 @@ __all__ = [
     "Client",
     "Leaderboard",
     "Match",
+    "MatchScore",
     "NotCounted",
     "Page",
     "Period",
@@ -23,5 +38,6 @@ __all__ = [
     "Row",
     "Unreachable",
     "Update",
+    "Zone",
     "views",
 ]

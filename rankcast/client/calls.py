@@ -47,7 +47,7 @@ def path_of(template: str, *ids: object, **query: object) -> str:
     segments = (quote(str(id_), safe=":") for id_ in ids)
     # A segment of bare dots would be read as a step up the path.
     path = template.format(*(part if part.strip(".") else part.replace(".", "%2E") for part in segments))
-    values = {name: "true" if value is True else value for name, value in given(**query).items()}
+    values = {name: str(value).lower() if isinstance(value, bool) else value for name, value in given(**query).items()}
     parameters = urlencode(values, doseq=True, quote_via=quote)
     return f"{path}?{parameters}" if parameters else path
 

@@ -15,7 +15,7 @@ class Result(Struct, omit_defaults=True):
     """One player's points in one match. The profile fields update the player's profile."""
 
     player_id: str
-    points: Points
+    points: Points | None = None  # A board with a points table works them out.
     tie_breakers: dict[str, int] | None = None
     name: str | None = None
     avatar: str | None = None
@@ -24,6 +24,10 @@ class Result(Struct, omit_defaults=True):
     group: str | None = None
     team_id: str | None = None
     team_name: str | None = None
+    team_avatar: str | None = None
+    placement: int | None = None
+    stats: dict[str, int] | None = None
+    details: dict[str, Any] | None = None
 
 
 class Match(Struct, omit_defaults=True):
@@ -34,6 +38,18 @@ class Match(Struct, omit_defaults=True):
     board: str | None = None
     season: str | None = None
     occurred_at: datetime | None = None
+    provisional: int | None = None  # a number that grows, while a tournament's match is on
+
+
+class MatchScore(Struct, omit_defaults=True):
+    """What a player has from one match of a tournament. `points` is None if they have nothing."""
+
+    match_id: str
+    points: Decimal | None
+    placement: int | None
+    counted: bool
+    provisional: bool = False
+    rank: int | None = None  # after that match, if `ranks` was asked for
 
 
 class Row(Struct, omit_defaults=True):
@@ -49,6 +65,14 @@ class Row(Struct, omit_defaults=True):
     metadata: dict[str, Any] | None = None
     group: str | None = None
     team_id: str | None = None
+    stats: dict[str, int | None] = {}
+    details: dict[str, Any] | None = None
+    zone: str | None = None
+    played: int | None = None
+    previous_rank: int | None = None
+    match_point: bool = False
+    champion: bool = False
+    matches: list[MatchScore] = []
 
 
 class PlayerView(Row, kw_only=True):
@@ -109,6 +133,17 @@ class Period(Struct):
     status: str
 
 
+class Zone(Struct, omit_defaults=True):
+    """A named part of a table, with the one condition that puts a row in it."""
+
+    name: str
+    top: int | None = None
+    top_percent: Decimal | None = None
+    bottom: int | None = None
+    min_score: Decimal | None = None
+    max_score: Decimal | None = None
+
+
 class Board(Struct):
     """A board's rules, and its periods."""
 
@@ -135,6 +170,13 @@ class Board(Struct):
     approximate_beyond: int | None = None
     teams_of: str | None = None
     format: str = "number"
+    stats: list[str] = []
+    points: dict[str, Any] | None = None
+    zones: list[Zone] = []
+    count_best: int | None = None
+    discard: int | None = None
+    missed_points: Decimal | None = None
+    match_point: Decimal | None = None
     revision: int = 0
     definition: dict[str, Any] = {}  # only the keys that were given, as `put_board` takes them
     team_boards: list[str] = []
@@ -199,6 +241,10 @@ class Entry(Struct):
     metadata: dict[str, Any] | None = None
     group: str | None = None
     team_id: str | None = None
+    placement: int | None = None
+    stats: dict[str, int] = {}
+    details: dict[str, Any] | None = None
+    provisional: int | None = None
     change: int | None = None  # the correction that put it there
 
 

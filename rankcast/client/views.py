@@ -28,9 +28,11 @@ class Split(TypedDict, total=False):
 
 
 class Table(Split, total=False):
-    """Which table of a leaderboard to read: one split of it, or an earlier revision of a closed one."""
+    """Which table of a leaderboard to read, and how much of each row."""
 
-    revision: int | None
+    revision: int | None  # an earlier table of a closed period
+    matches: int | None  # adds so many of a tournament's last matches to each row
+    ranks: bool | None  # adds the player's rank after each of those matches
 
 
 def _view(path: str, shape: type[T]) -> View[T]:

@@ -26,6 +26,12 @@ review_above = 100
 windows = ["named"]
 delay = 600
 
+[boards.series]
+windows = ["named"]
+scoring = "tournament"
+points = { placement = [5, 3], kills = 1 }
+count_best = 1
+
 [boards.secret]
 windows = ["named"]
 private = true

@@ -6,7 +6,7 @@ from decimal import Decimal
 import msgspec
 import pytest
 
-from rankcast.client import Match, Result
+from rankcast.client import Match, MatchScore, Result
 
 
 def test_every_page_is_written_in_order_in_both_formats(stack, admin, season):
@@ -73,3 +73,19 @@ def test_what_export_writes_import_reads_as_one_match(stack, admin, season, tmp_
     done = stack.cli("import", path, "--match", f"{season}-carried", "--season", f"{season}-finals")
     assert (done.returncode, done.stderr) == (0, "")
     assert admin.top(f"cup:{season}-finals") == before
+
+
+def test_a_tournament_keeps_a_files_order_and_is_written_with_its_matches(stack, admin, results, season):
+    path = results("g9,a,1st,2", "g9,b,DNF,1", "g10,b,1,", header="match_id,player_id,placement,kills")
+    for news in ("all new", "nothing new"):
+        assert news in stack.cli("import", path, "--board", "series", "--season", season, check=True).stdout
+    written = stack.cli("export", f"series:{season}", "--matches", "5", check=True).stdout
+    assert written.splitlines() == [
+        "rank,player_id,name,score,country,group,team_id,avatar,metadata,"
+        f"kills,details,played,previous_rank,provisional,discarded,{season}-g9,{season}-g10",
+        "1,a,a,7,,,,,,2,,1,1,,,7,",
+        f"2,b,b,5,,,,,,1,,2,2,,{season}-g9,1,5",
+    ]
+    assert written == stack.http.get(f"/v1/leaderboards/series:{season}/top.csv?matches=5").text.replace("\r", "")
+    last = admin.player(f"series:{season}", "b", matches=2, ranks=True).matches[-1]
+    assert last == MatchScore(f"{season}-g10", 5, 1, True, rank=2)

@@ -227,3 +227,11 @@ def test_a_wide_sheet_is_imported_and_replayed_by_the_same_options(stack, admin,
     )
     stack.cli("replay", path, "--season", season, *options, "--match-prefix", f"{season}-again-", check=True)
     assert scores() == {"zed": 6, "abe": 6}
+
+
+def test_a_files_results_are_the_final_ones_of_a_match_that_was_reported_live(stack, admin, results, season):
+    live = [Result("a", stats={"kills": 1}), Result("b", stats={"kills": 4})]
+    admin.report(Match(f"{season}-m", live, "series", season, provisional=1), wait=True)
+    path = results("m,a,1,2", header="match_id,player_id,placement,kills")
+    assert "all new" in run(stack, path, season, "--board", "series").stdout
+    assert [(row.player_id, row.score) for row in admin.top(f"series:{season}")] == [("a", 7)]
