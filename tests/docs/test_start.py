@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -24,7 +25,7 @@ def blocks(text, language):
 
 def test_the_first_page_leads_from_an_empty_folder_to_a_corrected_table(tmp_path, program):
     program("curl")
-    (config,), (serve, report, read, stream, correct) = blocks(PAGE, "toml"), blocks(PAGE, "sh")
+    (config,), (serve, report, read, stream, correct, apply, backup) = blocks(PAGE, "toml"), blocks(PAGE, "sh")
     (tmp_path / "rankcast.toml").write_text(config)
     with Serving(tmp_path, *serve.split()[1:]) as server:
         env = server.env | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -55,6 +56,11 @@ def test_the_first_page_leads_from_an_empty_folder_to_a_corrected_table(tmp_path
             ("1", "Ada", "30"),
             ("2", "Bo", "3"),
         ]
+        (tmp_path / "rankcast.toml").write_text(config + "[boards.sprint]\n")
+        assert "sprint" in run(apply)
+        assert httpx.get(f"{server.url}/v1/leaderboards/sprint/top", trust_env=False).json() == []
+        run(backup)
+        assert zipfile.is_zipfile(tmp_path / "rankcast.zip")
         pages = re.findall(r"<http://127.0.0.1:8000(.*?)>", PAGE)
         assert [httpx.get(server.url + path, trust_env=False).status_code for path in pages] == [200] * 3
 
