@@ -141,7 +141,3 @@ def _line(measure: Measure, ours: list[float], theirs: list[float]) -> Line:
         "goal": measure.goal,
         "holds": "yes" if statistics.median(ratios) >= measure.goal else "NO",
     }
-
-
-if __name__ == "__main__":
-    callers()

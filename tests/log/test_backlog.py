@@ -7,6 +7,7 @@ import pytest
 
 from boards.definitions.periods import now_ms
 from boards.records import FORMAT, Message, encode
+from pubsub.arrivals import Arrivals
 from pubsub.pacing import Pacer
 from rankcast.runtime.redis_server import SCORE_LOG
 from tests.harness.redis_layouts import on_socket
@@ -101,6 +102,15 @@ async def test_nothing_is_let_out_early_when_the_workers_own_clock_jumps_ahead(l
     monkeypatch.setattr(time, "time", lambda: real_time() + 3600)
     monkeypatch.setattr(time, "time_ns", lambda: real_time_ns() + 3600 * 10**9)
     assert min(await lane.waits()) > DELAY_S - 0.01
+
+
+def test_a_message_stamped_ahead_that_is_read_late_counts_from_when_the_log_was_seen_to_hold_it(monkeypatch):
+    arrivals = Arrivals()
+    for second in range(1, 301):  # a message a second, with a delay of five minutes
+        monkeypatch.setattr(time, "monotonic", lambda now=second: now)
+        arrivals.note_ends({0: second}, asked_at=second)
+        arrivals.forget_before(second - 300)
+    assert arrivals.arrived_at(0, offset=9, sent_at=10**15) == 10
 
 
 @pytest.mark.parametrize(

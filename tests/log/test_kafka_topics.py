@@ -10,9 +10,10 @@ from aiokafka.structs import TopicPartition
 from boards.errors import ConfigError, Unavailable
 from rankcast.runtime.connections import kafka_cluster
 from rankcast.runtime.settings import read_settings
-from tests.harness import eventually_async, free_port
+from tests.harness import Stack, eventually, eventually_async, free_port
 from tests.harness.kafka import Broker
 from tests.harness.servers import short_folder
+from tests.http.calls import rank
 from tests.log.logs import read, score_log
 
 PASSWORD = secrets.token_hex(12)
@@ -178,3 +179,13 @@ async def test_a_broker_that_refuses_the_password_is_not_said_to_be_out_of_reach
     async with score_log(env | {"RANKCAST_KAFKA": f"127.0.0.1:{free_port()}"}) as log:
         with pytest.raises(Unavailable, match="cannot be reached"):
             await log.check()
+
+
+def test_periods_close_without_the_right_to_delete_records(broker, prefix, env):
+    grant(broker, prefix, OPERATIONS.keys() - {"Delete"})
+    env |= broker.guarded | {"RANKCAST_LOG_KEEP_SECONDS": 0, "RANKCAST_CLOSE_AFTER_SECONDS": 0}
+    with Stack('[boards.league]\nwindows = ["monthly"]', env=env) as stack:
+        rank(stack, {"ada": 1})
+        eventually(lambda: "Kafka denied" in stack["ledger"].output, 60)
+        rank(stack, {"ada": 1}, occurred_at="2025-01-05T00:00:00Z")
+        eventually(lambda: stack.http.get("/v1/leaderboards/league:2025-01").json()["status"] == "final", 60)

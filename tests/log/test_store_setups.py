@@ -3,7 +3,7 @@
 import asyncio
 import os
 import secrets
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 
 import pytest
 
@@ -18,26 +18,8 @@ from tests.harness import Process, free_port
 from tests.harness.ports import HOST, is_listening
 from tests.harness.redis_layouts import on_port
 from tests.harness.servers import Postgres as PostgresServer
-from tests.harness.servers import query, shared_postgres, short_folder
+from tests.harness.servers import query, shared_postgres
 from tests.log.logs import score_log
-
-
-@pytest.fixture
-def folder():
-    with short_folder() as made:
-        yield made
-
-
-@pytest.fixture
-def run(folder):
-    """`run(process)` starts one that ends with the test."""
-    with ExitStack() as running:
-
-        def start(process):
-            running.callback(process.kill)
-            return process.start()
-
-        yield start
 
 
 @pytest.fixture
