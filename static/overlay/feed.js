@@ -2,7 +2,7 @@
 (function (ui) {
   "use strict";
 
-  const BOARD_INTERVAL_MS = 5000;
+  const RETRY_MS = 4000;
 
   /** The view that the settings ask for. `more` is added to its query. */
   ui.viewPath = function (settings, leaderboard, more) {
@@ -21,7 +21,7 @@
       this.subscriptions = new Map();
       // While the view is served, a definition that cannot be read again is no problem: the last one stands.
       const onBoardError = (error) => this.update || onError(error);
-      this.boards = new ui.BoardWatch(client, BOARD_INTERVAL_MS, (board) => this.setBoard(board), onBoardError);
+      this.boards = new ui.BoardWatch(client, RETRY_MS, (board) => this.setBoard(board), onBoardError);
       this.boards.set(settings.leaderboard);
     }
 
@@ -30,14 +30,17 @@
       const changed = JSON.stringify(board) !== JSON.stringify(this.board);
       this.board = board;
       this.entry = entry;
-      const path = ui.viewPath(this.settings, this.settings.leaderboard || board.board, { matches: this.matches() });
-      // A view that was refused is asked for again: its board may have been made, or made public, since.
-      if (this.refused) this.subscribe("view", undefined);
+      const leaderboard = this.settings.leaderboard || board.board;
+      const path = ui.viewPath(this.settings, leaderboard, { matches: this.matches() });
+      if (this.refused) ["view", "summary"].forEach((purpose) => this.subscribe(purpose, undefined));
+      const onError = (error) => this.refuse(error);
+      this.subscribe("view", path, (update) => this.setUpdate(update), onError);
+      // The summary is refused only along with the view, which says why.
       this.subscribe(
-        "view",
-        path,
-        (update) => this.setUpdate(update),
-        (error) => this.refuse(error),
+        "summary",
+        Rankcast.paths.leaderboard(leaderboard),
+        ({ data }) => this.setSummary(data),
+        () => {},
       );
       if (changed) this.publish();
     }
@@ -55,8 +58,13 @@
       this.publish();
     }
 
+    setSummary(summary) {
+      this.boards.notice(summary);
+    }
+
     refuse(error) {
       this.refused = true;
+      this.boards.readLater();
       this.onError(error);
     }
 

@@ -2,47 +2,69 @@
 (function (ui) {
   "use strict";
 
-  const RETRY_MS = 2000;
+  const OUTAGE_RETRY_MS = 2000;
 
   /** The entry of the board that a leaderboard's name belongs to. A name that is no board's is the default board's. */
   async function readBoard(client, leaderboard) {
     const [name, period] = ui.partsOf(leaderboard || "");
-    const boards = await client.list("/v1/boards");
-    const board = boards.find((entry) => entry.board === name) || (!period && boards[0]);
-    if (!board && name) await client.get(Rankcast.paths.leaderboard(leaderboard));
-    if (!board) throw new Rankcast.RankcastError("unauthorized", "Every board is private: add a viewer token.", 401);
-    board.team_boards = boards.filter((entry) => entry.teams_of === board.board).map((entry) => entry.board);
-    return board;
+    try {
+      if (name) return await client.get(`/v1/boards/${encodeURIComponent(name)}`);
+    } catch (error) {
+      if (error.code !== "unknown_board" || period) throw error;
+    }
+    const [first] = await client.get("/v1/boards?limit=1");
+    if (!first) throw new Rankcast.RankcastError("unauthorized", "Every board is private: add a viewer token.", 401);
+    return first;
   }
 
   ui.BoardWatch = class BoardWatch {
-    /** `onBoard` gets the entry after every read, which is about every `intervalMs`. */
-    constructor(client, intervalMs, onBoard, onError) {
-      Object.assign(this, { client, intervalMs, onBoard, onError });
+    /** `onBoard` gets the entry after every read. A board that is refused is asked for about every `retryMs`. */
+    constructor(client, retryMs, onBoard, onError) {
+      Object.assign(this, { client, retryMs, onBoard, onError });
       this.reads = 0;
     }
 
     /** `leaderboard` is a name in any of its forms, or nothing for the default board. */
     set(leaderboard) {
       this.leaderboard = leaderboard;
-      this.refresh();
+      this.entry = this.summary = undefined;
+      this.read();
     }
 
-    async refresh() {
+    /** Takes the leaderboard's summary, which is pushed. It tells of a new revision of the board, or a new period. */
+    notice(summary) {
+      const last = this.summary;
+      this.summary = summary;
+      const differs =
+        last && (last.leaderboard !== summary.leaderboard || last.board_revision !== summary.board_revision);
+      if (differs || this.isBehind()) this.read();
+    }
+
+    /** For a view that was refused: its board may yet be made, made public, or have other rules. */
+    readLater(waitMs = this.retryMs) {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.read(), waitMs * (0.5 + Math.random()));
+    }
+
+    async read() {
       clearTimeout(this.timer);
       const read = ++this.reads;
-      const again = (wait) => (this.timer = setTimeout(() => this.refresh(), wait * (0.5 + Math.random())));
-      let board;
+      let entry;
       try {
-        board = await readBoard(this.client, this.leaderboard);
+        entry = await readBoard(this.client, this.leaderboard);
       } catch (error) {
         if (read !== this.reads) return;
-        again(error.status < 500 ? this.intervalMs : RETRY_MS);
+        this.readLater(error.status < 500 ? this.retryMs : OUTAGE_RETRY_MS);
         return this.onError(error);
       }
       if (read !== this.reads) return;
-      again(this.intervalMs);
-      this.onBoard(board);
+      this.entry = entry;
+      if (this.isBehind()) this.readLater(OUTAGE_RETRY_MS); // Another gateway answered, and has yet to learn of it.
+      this.onBoard(entry);
+    }
+
+    isBehind() {
+      return Boolean(this.entry && this.summary) && this.summary.board_revision > this.entry.revision;
     }
   };
 

@@ -14,12 +14,12 @@ import { Standings } from "./standings.js";
 
 const { BoardWatch, byId, counted, isPictureAddress, isTournament, periodCaption, setText, showState } = RankcastUI;
 const BOARDS_RETRY_MS = 3000;
-const BOARD_INTERVAL_MS = 60000;
+const REFUSED_RETRY_MS = 20000;
 const CLOCK_MS = 30000;
 
 const client = Rankcast.connect({ token: address.current().token });
 const boards = new Boards(client);
-const definition = new BoardWatch(client, BOARD_INTERVAL_MS, onBoard, onBoardError);
+const definition = new BoardWatch(client, REFUSED_RETRY_MS, onBoard, onBoardError);
 const chooser = new Chooser(client);
 const standings = new Standings();
 const follow = new Follow(client, standings);
@@ -45,11 +45,6 @@ const DRAW = {
   },
 };
 
-/** What in a summary hints that the board's entry has changed too. */
-function editionOf({ data }) {
-  return JSON.stringify([data.leaderboard, data.title]);
-}
-
 function scrollOnceDrawn() {
   if (newest.top && (newest.player || !place.player) && (newest.chart || !place.charted)) restoreScroll();
 }
@@ -58,10 +53,9 @@ function watch(name, onError) {
   return new Watch(
     client,
     (update) => {
-      const mayHaveNewRules = name === "about" && newest.about && editionOf(newest.about) !== editionOf(update);
       newest[name] = update;
       if (!paused) DRAW[name](update);
-      if (mayHaveNewRules) definition.refresh();
+      if (name === "about") definition.notice(update.data);
       showStatus();
       scrollOnceDrawn();
     },
@@ -73,6 +67,7 @@ const watches = {
   top: watch("top", (error) => {
     newest.top = { status: error.code === "unavailable" ? "updating" : "unavailable", problem: error.message };
     standings.showProblem(error.message);
+    definition.readLater();
     showStatus();
   }),
   player: watch("player", (error) => follow.showMessage(error.message)),
@@ -128,8 +123,9 @@ function followAddress() {
 function onBoard(entry) {
   const isNews = boards.learn(entry);
   isBoardSettled = true;
-  if ((place.board && !isNews) || paused) return;
-  if (isNews && newest.top?.problem) subscribe(false); // The board may have been made, or made public, so ask again.
+  const wasRefused = newest.top?.status === "unavailable";
+  if (paused || (place.board && !isNews && !wasRefused)) return;
+  if (wasRefused) subscribe(false);
   showPlace();
 }
 

@@ -29,7 +29,7 @@ INITIALS = "aZé\N{TROPHY}\N{FULLWIDTH YEN SIGN}"  # UTF-8 and UTF-16 disagree o
 FIND_EVERY_POSITION = """async ([leaderboard, ids]) => {
   const { positionOf } = await import("/static/spectator/position.js");
   const client = Rankcast.connect();
-  const board = (await client.list("/v1/boards")).find((entry) => entry.board === leaderboard);
+  const board = await client.get(`/v1/boards/${leaderboard}`);
   const positions = [];
   for (const id of ids) {
     const view = await client.get(Rankcast.paths.player(leaderboard, id, { around: 0 }));
