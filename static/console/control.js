@@ -1,71 +1,84 @@
-/** What the audience may see: freeze, reveal and unfreeze; and closing a period. */
+/** What the audience may see: freeze, reveal and unfreeze; and closing a period, or starting the next. */
 import { Watch } from "../shared/watch.js";
-import { action, confirm } from "./actions.js";
-import { desk, path } from "./desk.js";
+import { action } from "./actions.js";
+import { path } from "./api.js";
+import { desk } from "./desk.js";
+import { confirm } from "./dialogs.js";
+import { startSeason } from "./seasons.js";
 
-const { byId, setText } = RankcastUI;
+const { byId, partsOf, periodName, setText } = RankcastUI;
+
+/** The server's summary of the chosen leaderboard. Everything that this card says comes from it. */
+let summary;
+
+function show() {
+  const frozen = summary?.revealed !== undefined;
+  const final = summary?.status === "final";
+  // The buttons keep their places, so that a double click on one cannot land on another.
+  byId("freeze").disabled = byId("close-period").disabled = !summary || frozen || final;
+  byId("reveal").disabled = !frozen || summary.revealed >= summary.players;
+  byId("unfreeze").disabled = !frozen;
+  byId("close-period").hidden = final;
+  byId("reopen").hidden = !final;
+  byId("next-season").hidden = !desk.source.windows.includes("named");
+  const facts = [
+    frozen && `Frozen, ${summary.revealed} revealed of ${summary.players}, from the bottom`,
+    final && "Closed",
+    desk.board.delay && `The audience is ${desk.board.delay} s behind`,
+  ];
+  const usual = summary ? "The audience sees results as they come" : "";
+  setText(byId("air"), facts.filter(Boolean).join(" · ") || usual);
+}
+
+/** Makes a handler that asks about one of the leaderboard's calls, then makes it. `words(period)` gives the texts. */
+function asking(call, words) {
+  return action(async () => {
+    const { leaderboard } = summary;
+    const { question, effect, verb, done, danger = false } = words(periodName(partsOf(leaderboard)[1]));
+    const body = await confirm(question, effect, verb, { danger });
+    return body && desk.change("POST", path`/v1/leaderboards/${leaderboard}/${call}`, { body, done });
+  });
+}
 
 export function startControl() {
-  let about;
-  let sent = 0; // The last count sent, which the view may not show yet when the operator clicks again.
-  const revealed = () => Math.max(sent, about.revealed ?? 0);
-  const change = (verb, body) => desk.change("POST", path`/v1/leaderboards/${about.leaderboard}/${verb}`, body);
-
-  function show() {
-    const frozen = about?.revealed !== undefined;
-    const final = about?.status === "final";
-    if (!frozen) sent = 0;
-    // The buttons keep their places, so that a double click on Freeze cannot land on Reveal.
-    byId("freeze").disabled = byId("close-period").disabled = !about || frozen || final;
-    byId("reveal").disabled = byId("unfreeze").disabled = !frozen;
-    byId("close-period").hidden = final;
-    byId("reopen").hidden = !final;
-    const facts = [
-      frozen && `Frozen, ${revealed()} revealed from the bottom`,
-      final && "Closed",
-      desk.board.delay && `The audience is ${desk.board.delay} s behind`,
-    ];
-    setText(byId("air"), facts.filter(Boolean).join(" · ") || "The audience sees results as they come");
+  function onUpdate(update) {
+    summary = update.data;
+    show();
   }
-
-  const watch = new Watch(desk.admin, ({ data }) => show((about = data)), show);
-  desk.on("chosen", () => {
-    if (watch.set(Rankcast.paths.leaderboard(desk.leaderboard))) about = undefined;
+  const watch = new Watch(desk.client, onUpdate, show);
+  desk.on(["chosen", "rules"], () => {
+    if (watch.set(Rankcast.paths.leaderboard(desk.leaderboard))) summary = undefined;
     show();
   });
 
-  byId("freeze").onclick = action(async () => {
-    await change("freeze");
-    return "Frozen. New results are hidden from the audience.";
+  byId("freeze").onclick = asking("freeze", () => ({
+    question: `Freeze ${desk.source.title}?`,
+    effect: "The audience's tables stand still. Results keep coming in.",
+    verb: "Freeze",
+    done: "Frozen. New results are hidden from the audience.",
+  }));
+  byId("unfreeze").onclick = asking("unfreeze", () => ({
+    question: "Unfreeze?",
+    effect: "The audience sees every result. They cannot unsee it.",
+    verb: "Show all",
+    done: "Unfrozen.",
+    danger: true,
+  }));
+  byId("close-period").onclick = asking("close", (period) => ({
+    question: `Close ${period}?`,
+    effect: "It becomes final and takes no more results until it is reopened.",
+    verb: "Close",
+    done: `Closed ${period}.`,
+    danger: true,
+  }));
+  byId("reopen").onclick = asking("reopen", (period) => ({
+    question: `Reopen ${period}?`,
+    effect: "It takes results again, and counts those that came while it was closed.",
+    verb: "Reopen",
+    done: `Reopened ${period}.`,
+  }));
+  byId("reveal").onclick = action(() => {
+    return desk.change("POST", path`/v1/leaderboards/${summary.leaderboard}/reveal`, { body: { step: 1 } });
   });
-
-  byId("reveal").onclick = action(async () => {
-    const count = revealed() + 1;
-    await change("reveal", { count });
-    sent = count;
-    show();
-  });
-
-  byId("unfreeze").onclick = action(async () => {
-    const answer = await confirm("Unfreeze?", "The audience sees every result. They cannot unsee it.", "Show all");
-    if (!answer) return;
-    await change("unfreeze", answer);
-    return "Unfrozen.";
-  });
-
-  byId("close-period").onclick = action(async () => {
-    const answer = await confirm(
-      `Close ${about.leaderboard}?`,
-      "It becomes final and takes no more results until it is reopened.",
-      "Close",
-    );
-    if (!answer) return;
-    await change("close", answer);
-    return `Closed ${about.leaderboard}.`;
-  });
-
-  byId("reopen").onclick = action(async () => {
-    await change("reopen");
-    return `Reopened ${about.leaderboard}.`;
-  });
+  byId("next-season").onclick = action(startSeason);
 }

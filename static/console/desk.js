@@ -1,20 +1,17 @@
 /** What every part of the console shares: the signed-in client, and the leaderboard that is being operated. */
 import { leaderboardName } from "../shared/choices.js";
-
-const PERIOD_SHAPES = { monthly: /^\d{4}-\d\d$/, weekly: /^\d{4}-W\d\d$/, daily: /^\d{4}-\d\d-\d\d$/ };
+import { randomId, unlessRefused, withQuery } from "./api.js";
+import { windowOf } from "./periods.js";
 
 const events = new EventTarget();
 
-/** Joins the pieces of a path, escaping the values: path`/v1/players/${id}`. */
-export const path = (pieces, ...values) => String.raw(pieces, ...values.map(encodeURIComponent));
-
-/** crypto.randomUUID is missing on plain HTTP, which a console on a venue's network may well be. */
-export const randomId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
-
 export const desk = {
-  admin: null,
-  boards: [],
+  /** The Rankcast client, with the operator's key. */
+  client: null,
+  /** The chosen board's entry. */
   board: null,
+  /** The entry of the board that takes its reports: itself, or the board whose teams it ranks. */
+  source: null,
   /** "" for the board's season, or a window, or a period. */
   period: "",
 
@@ -22,28 +19,41 @@ export const desk = {
     return leaderboardName(this.board, this.period);
   },
 
-  /** The board that takes reports: a team board's results are those of its players. */
-  get source() {
-    return this.boards.find(({ board }) => board === this.board.teams_of) ?? this.board;
+  /** The period that is on the two tables. */
+  get shownPeriod() {
+    return this.board.current[this.period || this.board.windows[0]] ?? this.period;
   },
 
   /** The chosen period, if a report would have to name it. */
   get season() {
     const { windows } = this.board;
     if (!this.period || windows.includes(this.period)) return undefined;
-    const window = windows.find((each) => PERIOD_SHAPES[each]?.test(this.period)) ?? "named";
-    return window === windows[0] ? this.period : undefined;
+    return windowOf(this.board, this.period) === windows[0] ? this.period : undefined;
   },
 
-  /** `chosen`: another leaderboard. `tab`: another tab. `changed`: the operator did something. */
-  on: (name, listener) => events.addEventListener(name, () => listener()),
-  announce: (name) => events.dispatchEvent(new Event(name)),
+  /**
+   * Listens for one or more events.
+   * `chosen`: another leaderboard. `rules`: the same board, with another definition or current period.
+   * `tab`: another tab. `changed`: the operator did something. `leaders`: the top of the table moved.
+   */
+  on(names, listener) {
+    for (const name of [names].flat()) events.addEventListener(name, () => listener());
+  },
 
-  /** An operator change. A lost answer is asked for once more, under the same key, so it cannot happen twice. */
-  async change(method, to, body, query) {
+  announce(name) {
+    events.dispatchEvent(new Event(name));
+  },
+
+  /**
+   * Makes an operator's change, and resolves to the message for it: `done`, with a caveat if the server has not ranked
+   * the change yet. A lost answer is asked for once more under the same key, so the change cannot happen twice.
+   */
+  async change(method, address, { body = {}, query, etag, done = "" } = {}) {
     const headers = { "Idempotency-Key": randomId() };
-    const send = () => this.admin.request(method, `${to}?${new URLSearchParams({ wait: true, ...query })}`, body ?? {}, headers);
-    await send().catch((error) => (error.code === "unreachable" ? send() : Promise.reject(error)));
+    if (etag) headers["If-Match"] = etag;
+    const send = () => this.client.exchange(method, withQuery(address, { wait: true, ...query }), body, headers);
+    const answer = (await unlessRefused(send(), "unreachable")) ?? (await send());
     this.announce("changed");
+    return answer.status === 202 ? `${done} The tables do not show it yet, because ranking is behind.` : done;
   },
 };

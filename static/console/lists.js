@@ -1,60 +1,77 @@
 /** The console's plain tables, and keeping those that are in sight up to date. */
 import { action } from "./actions.js";
+import { withQuery } from "./api.js";
 import { desk } from "./desk.js";
 
-const { h, heading } = RankcastUI;
+const { h } = RankcastUI;
 const REFRESH_MS = 3000;
 
-export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "medium" });
-
-export const tag = (status) => h("span.tag", { "data-status": status }, status);
-
-/** `about` completes the name for a screen reader, which would otherwise hear a column of "Undo". */
-export const button = (text, about, work, kind = "plain") =>
-  h(`button.small.${kind}`, { type: "button", "aria-label": `${text} ${about}`, onclick: action(work) }, text);
-
-/** `columns` maps each heading to a function that gives an item's cell. */
-export function table(items, columns, whenEmpty) {
-  if (!items.length) return h("p.muted", null, whenEmpty);
-  const row = (item) =>
-    h(
-      "tr",
-      null,
-      Object.values(columns).map((cell) => h("td", null, h("bdi", null, cell(item)))),
-    );
-  const head = h(
-    "tr",
-    null,
-    Object.keys(columns).map((name) => h("th", { scope: "col" }, name)),
-  );
-  return h("div.scroller", { tabindex: 0 }, h("table", null, h("thead", null, head), h("tbody", null, items.map(row))));
+export function tag(status) {
+  return h("span.tag", { "data-status": status }, status.replace("_", " "));
 }
 
-export const changesTable = (changes, whenEmpty) =>
-  table(
-    changes,
-    {
-      When: ({ at }) => when(at),
-      Change: ({ action: what }) => heading(what),
-      Of: ({ board, target }) => [board, target].filter(Boolean).join(" · "),
-      Reason: ({ reason }) => reason,
-    },
-    whenEmpty,
-  );
+/** A button in a row. `about` completes its name for a screen reader, which would otherwise hear a column of "Undo". */
+export function button(text, about, work, kind = "plain") {
+  const attributes = { type: "button", "aria-label": `${text} ${about}`, onclick: action(work) };
+  return h(`button.small.${kind}`, attributes, text);
+}
 
-/** Fills `element` with `draw(answer)` while it is in sight. An unchanged answer is not drawn again, so focus stays. */
-export function keepListed(element, pathOf, draw, { always = false } = {}) {
+/** Draws `items`. `columns` maps each heading to a function that gives an item's cell. */
+export function table(items, columns, whenEmpty) {
+  if (!items.length) return h("p.muted", null, whenEmpty);
+  const headings = Object.keys(columns).map((name) => h("th", { scope: "col" }, name));
+  const body = h("tbody");
+  for (const item of items) {
+    const cells = Object.values(columns).map((cellOf) => h("td", null, h("bdi", null, cellOf(item))));
+    body.append(h("tr", null, cells));
+  }
+  return h("div.scroller", { tabindex: 0 }, h("table", null, h("thead", null, h("tr", null, headings)), body));
+}
+
+/** The buttons under a list. Each handler is null where there is no such page. */
+export function pager(onPrevious, onNext) {
+  if (!onPrevious && !onNext) return "";
+  const turn = (text, onclick) => h("button.small", { type: "button", disabled: !onclick, onclick }, text);
+  return h("div.line.pager", null, turn("Previous page", onPrevious), turn("Next page", onNext));
+}
+
+/**
+ * Keeps `element` filled with `draw(items)` while it is in sight, or `always`, a page at a time. `source()` gives the
+ * list's `{address, query}`. An unchanged page is not drawn again, so the focus stays. Returns a function that refreshes.
+ */
+export function keepListed(element, source, draw, { pageSize = 50, always = false } = {}) {
+  let list;
+  let offset = 0;
   let shown;
-  let latest = 0;
+  let latestRequest = 0;
+
+  function turnTo(newOffset) {
+    offset = newOffset;
+    refresh();
+  }
+
+  function drawPage(items) {
+    const onPrevious = offset ? () => turnTo(offset - pageSize) : null;
+    const onNext = items.length > pageSize ? () => turnTo(offset + pageSize) : null;
+    element.replaceChildren(draw(items.slice(0, pageSize), onNext || onPrevious), pager(onPrevious, onNext));
+  }
+
   async function refresh() {
     if (!always && !element.offsetParent) return;
-    const asked = ++latest;
-    const answer = await desk.admin.get(pathOf()).catch((error) => error);
-    const signature = pathOf() + (answer instanceof Error ? answer.message : JSON.stringify(answer));
-    if (asked !== latest || signature === shown) return;
+    const { address, query = {} } = source();
+    if (list !== withQuery(address, query)) offset = 0;
+    list = withQuery(address, query);
+    const request = ++latestRequest;
+    const page = withQuery(address, { ...query, limit: pageSize + 1, offset });
+    const answer = await desk.client.get(page).catch((error) => error);
+    const signature = page + (answer instanceof Error ? answer.message : JSON.stringify(answer));
+    if (request !== latestRequest || signature === shown) return;
     shown = signature;
-    element.replaceChildren(answer instanceof Error ? h("p.problem", null, answer.message) : draw(answer));
+    if (answer instanceof Error) element.replaceChildren(h("p.problem", null, answer.message));
+    else drawPage(answer);
   }
-  ["chosen", "changed", "tab"].forEach((name) => desk.on(name, refresh));
+
+  desk.on(["chosen", "changed", "tab"], refresh);
   setInterval(refresh, REFRESH_MS);
+  return refresh;
 }

@@ -1,65 +1,83 @@
 /** The console: signs in, then starts its parts. */
 import { action } from "./actions.js";
 import { startAdjustments } from "./adjustments.js";
-import { startBar } from "./bar.js";
-import { startComposer } from "./composer.js";
+import { unlessRefused } from "./api.js";
+import { readBoardList, startBar } from "./bar.js";
+import { startBoardEditor } from "./boards/editor.js";
+import { startBoardList } from "./boards/list.js";
 import { startControl } from "./control.js";
+import { startCorrection } from "./correction.js";
 import { desk } from "./desk.js";
-import { startEntry } from "./entry.js";
-import { changesTable, keepListed } from "./lists.js";
+import { startGauges } from "./gauges.js";
+import { startHistory } from "./history.js";
 import { startMatches } from "./matches.js";
+import { forgetAll, recall, remember } from "./memory.js";
 import { startMonitors } from "./monitors.js";
+import { startComposer } from "./overlay/composer.js";
 import { startPlayers } from "./players.js";
+import { startEntry } from "./results/entry.js";
+import { startUpload } from "./results/upload.js";
 import { startReviews } from "./reviews.js";
+import { startStandings } from "./standings.js";
 import { startTabs } from "./tabs.js";
-import { startUpload } from "./upload.js";
 
 const { byId } = RankcastUI;
-const KEY_ITEM = "rankcast-key"; // In sessionStorage, so it ends with the tab.
+const WRONG_KEY = "That is not the admin key.";
 const PARTS = [
+  startStandings,
   startMonitors,
   startControl,
   startEntry,
   startUpload,
   startMatches,
+  startCorrection,
   startAdjustments,
   startPlayers,
   startReviews,
   startComposer,
+  startBoardEditor,
+  startBoardList,
+  startHistory,
 ];
 
 function signOut() {
-  sessionStorage.removeItem(KEY_ITEM);
+  forgetAll();
   location.reload();
+}
+
+/** The server no longer takes the key. What was typed is kept for whoever signs in next in this tab. */
+function askForKey() {
+  remember("key", null);
+  location.reload();
+}
+
+async function connect(key) {
+  if (!/^[ -~]+$/.test(key)) throw new Error(WRONG_KEY);
+  desk.client = Rankcast.connect({ token: key });
+  try {
+    // A 503 comes only after the key was accepted, and an operator needs the console most when a store is down.
+    await unlessRefused(desk.client.get("/v1/status"), "unavailable");
+    await readBoardList();
+    await startBar();
+  } catch (error) {
+    desk.client.close();
+    throw [401, 403].includes(error.status) ? new Error(WRONG_KEY) : error;
+  }
 }
 
 async function signIn() {
   const key = byId("key").value.trim();
-  const admin = Rankcast.connect({ token: key });
-  try {
-    if (!/^[ -~]+$/.test(key)) throw new Error("That is not the admin key.");
-    // A 503 comes only after the key was accepted, and an operator needs the console most when a store is down.
-    await admin.get("/v1/status").catch((error) => error.code === "unavailable" || Promise.reject(error));
-    desk.boards = await admin.get("/v1/boards");
-  } catch (error) {
-    admin.close();
-    throw error.status < 500 ? new Error("That is not the admin key.") : error;
-  }
-  desk.admin = admin;
-  sessionStorage.setItem(KEY_ITEM, key);
+  await connect(key);
+  remember("key", key);
   byId("gate").remove();
   byId("desk").hidden = false;
   PARTS.forEach((start) => start());
-  keepListed(
-    byId("changes"),
-    () => "/v1/changes?limit=100",
-    (all) => changesTable(all, "Nothing has been changed yet."),
-  );
-  startBar(signOut);
+  desk.announce("chosen");
   startTabs();
+  startGauges(askForKey);
 }
 
 byId("sign-out").onclick = signOut;
 byId("sign-in").onsubmit = action(signIn, byId("sign-in-problem"));
-byId("key").value = sessionStorage.getItem(KEY_ITEM) ?? "";
+byId("key").value = recall("key") ?? "";
 if (byId("key").value) byId("sign-in").requestSubmit();

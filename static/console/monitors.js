@@ -1,67 +1,51 @@
-/** The two tables side by side: what is true now, and what the audience is shown. */
+/** The two tables: what is true now, and what the audience is shown. */
 import { Watch, stateOf } from "../shared/watch.js";
 import { desk } from "./desk.js";
+import { suggest } from "./standings.js";
 
-const { Table, byId, h, setText, showState } = RankcastUI;
+const { Table, byId, setText, showState } = RankcastUI;
 const ROWS = 100;
+const TIE_BREAKERS = 6;
 
-/** The leading players of the board that takes reports, by id. */
-export const knownPlayers = new Map();
-
-/** Offers ids to the fields that use a datalist. It is left alone while they stay the same, since it may be open. */
-function suggest(list, rows) {
-  const ids = JSON.stringify(rows.map(({ player_id }) => player_id).sort());
-  if (list.dataset.ids === ids) return;
-  list.dataset.ids = ids;
-  list.replaceChildren(...rows.map(({ player_id, name }) => h("option", { value: player_id }, name)));
-}
-
-function monitor(name, client, { detail, onRows = () => {} } = {}) {
+function startMonitor(name, client, { detail, onRows = () => {} } = {}) {
   const table = new Table(byId(`${name}-table`), { detail });
+  let latest;
   let status;
-  function show(newStatus, note) {
+
+  function showStatus(newStatus, note) {
     status = newStatus;
     showState(byId(`${name}-status`), stateOf(client, status));
     if (note !== undefined) setText(byId(`${name}-note`), note);
   }
-  const watch = new Watch(
-    client,
-    (update) => {
-      table.show(update.data, update.leaderboard);
-      show(update.status, update.data.length ? "" : "No results yet.");
-      onRows(update.data);
-    },
-    (error) => show("unavailable", error.message),
-  );
-  client.onState(() => show(status));
+
+  function show(update) {
+    latest = update;
+    table.show(update.data, update.leaderboard);
+    showStatus(update.status, update.data.length ? "" : "No results yet.");
+    onRows(update.data);
+  }
+
+  const watch = new Watch(client, show, (error) => showStatus("unavailable", error.message));
+  client.onState(() => showStatus(status));
   desk.on("chosen", () => {
     if (!watch.set(Rankcast.paths.top(desk.leaderboard, { limit: ROWS }))) return;
-    table.reset(desk.board);
-    show(undefined, "");
+    latest = undefined;
+    table.reset(desk.board, { stats: TIE_BREAKERS });
+    showStatus(undefined, "");
+  });
+  desk.on("rules", () => {
+    table.reset(desk.board, { stats: TIE_BREAKERS });
+    if (latest) table.show(latest.data, latest.leaderboard);
   });
 }
 
 export function startMonitors() {
   const audience = Rankcast.connect();
-  monitor("live", desk.admin, {
+  startMonitor("live", desk.client, {
     detail: (row) => (row.name === row.player_id ? "" : row.player_id),
     onRows: (rows) => suggest(byId("ranked"), rows),
   });
-  monitor("audience", audience);
+  startMonitor("audience", audience);
   byId("viewer").onchange = ({ target }) => audience.setToken(target.value.trim());
-
-  const remember = (rows) => {
-    knownPlayers.clear();
-    rows.forEach((row) => knownPlayers.set(row.player_id, row));
-    suggest(byId("known"), rows);
-  };
-  const players = new Watch(
-    desk.admin,
-    ({ data }) => remember(data),
-    () => remember([]),
-  );
-  desk.on("chosen", () => {
-    byId("viewer").hidden = !desk.board.private;
-    players.set(Rankcast.paths.top(desk.leaderboard.replace(desk.board.board, desk.source.board), { limit: ROWS }));
-  });
+  desk.on(["chosen", "rules"], () => (byId("viewer").hidden = !desk.board.private));
 }

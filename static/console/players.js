@@ -1,70 +1,84 @@
 /** One player's audit trail, bans and erasure. */
-import { action, confirm } from "./actions.js";
-import { desk, path } from "./desk.js";
-import { button, changesTable, keepListed, table, tag, when } from "./lists.js";
-import { knownPlayers } from "./monitors.js";
+import { Refusal, action } from "./actions.js";
+import { path, unlessRefused } from "./api.js";
+import { desk } from "./desk.js";
+import { confirm } from "./dialogs.js";
+import { changesTable } from "./history.js";
+import { button, keepListed, table, tag } from "./lists.js";
+import { findStandings, leaders } from "./standings.js";
+import { when } from "./words.js";
 
-const { byId } = RankcastUI;
+const { byId, periodName } = RankcastUI;
+
+const form = byId("player");
 
 const RESULT_COLUMNS = {
-  Match: ({ match_id }) => match_id,
-  Played: ({ occurred_at }) => when(occurred_at),
-  Points: ({ points }) => points,
-  Status: ({ status }) => tag(status),
+  Match: (result) => result.match_id,
+  Season: (result) => result.season && periodName(result.season),
+  Played: (result) => when(result.occurred_at),
+  Points: (result) => result.points,
+  Status: (result) => tag(result.status),
 };
 
-function named(id) {
-  const name = knownPlayers.get(id)?.name ?? id;
-  return name === id ? id : `${name} (${id})`;
+/** Says that an id is nobody's, and what the operator may have meant by it. */
+function noSuchPlayer(id) {
+  const problem = `No player has the id ${id}.`;
+  const standings = [...leaders.values()];
+  const named = standings.find((standing) => standing.name.toLowerCase() === id.toLowerCase());
+  if (named) {
+    const useId = () => void (form.elements.player_id.value = named.player_id);
+    return new Refusal(`${problem} ${named.name} is a name.`, { label: `Use the id ${named.player_id}`, work: useId });
+  }
+  const isTeam = standings.some((standing) => standing.team_id === id);
+  return new Error(isTeam ? `${problem} That is a team: give it a penalty on the team board.` : problem);
 }
 
-const TASKS = {
-  async results(id) {
-    const { results, changes } = await desk.admin.get(path`/v1/boards/${desk.source.board}/players/${id}/results`);
-    byId("trail").append(table(results, RESULT_COLUMNS, `${id} has no results here.`), changesTable(changes, ""));
-  },
+/** Resolves to the player's name and id as one text. It throws if nothing is stored under the id, on any board. */
+async function requirePlayer(id) {
+  const standing = (await findStandings([id])).get(id);
+  if (standing) return standing.name === id ? id : `${standing.name} (${id})`;
+  if (await unlessRefused(desk.client.get(path`/v1/players/${id}/export`), "not_found")) return id;
+  throw noSuchPlayer(id);
+}
 
-  async ban(id) {
-    const answer = await confirm(
-      `Ban ${named(id)}?`,
-      "They leave every leaderboard until the ban is lifted. Team totals stay.",
-      "Ban",
-    );
-    if (!answer) return;
-    await desk.change("PUT", path`/v1/players/${id}/ban`, answer);
-    return `Banned ${id}.`;
-  },
+async function showResults(id) {
+  const { results, changes } = await desk.client.get(path`/v1/boards/${desk.source.board}/players/${id}/results`);
+  byId("trail").append(table(results, RESULT_COLUMNS, `${id} has no results here.`), changesTable(changes, ""));
+}
 
-  async erase(id) {
-    const answer = await confirm(
-      `Erase ${named(id)}?`,
-      "Their profile and results go from every board. This cannot be undone.",
-      "Erase",
-    );
-    if (!answer) return;
-    await desk.change("DELETE", path`/v1/players/${id}`, answer);
-    return `Erased ${id}.`;
-  },
-};
+async function ban(id) {
+  const player = await requirePlayer(id);
+  const effect = "They leave every leaderboard until the ban is lifted. Team totals stay.";
+  const body = await confirm(`Ban ${player}?`, effect, "Ban");
+  return body && desk.change("PUT", path`/v1/players/${id}/ban`, { body, done: `Banned ${player}.` });
+}
+
+async function erase(id) {
+  const player = await requirePlayer(id);
+  const effect = "Their profile and results go from every board. This cannot be undone.";
+  const body = await confirm(`Erase ${player}?`, effect, "Erase");
+  return body && desk.change("DELETE", path`/v1/players/${id}`, { body, done: `Erased ${player}.` });
+}
 
 async function unban(id) {
-  await desk.change("DELETE", path`/v1/players/${id}/ban`);
-  return `Lifted the ban on ${id}.`;
+  const effect = "They come back on every leaderboard, with all their results.";
+  const body = await confirm(`Lift the ban on ${id}?`, effect, "Lift ban", { danger: false });
+  return body && desk.change("DELETE", path`/v1/players/${id}/ban`, { body, done: `Lifted the ban on ${id}.` });
 }
+
+const TASKS = { results: showResults, ban, erase };
+
+const BAN_COLUMNS = {
+  Player: ({ player_id }) => player_id,
+  Ban: ({ player_id }) => button("Lift ban", `on ${player_id}`, () => unban(player_id)),
+};
 
 export function startPlayers() {
   desk.on("chosen", () => byId("trail").replaceChildren());
-  byId("player").onsubmit = action(({ target, submitter }) => {
+  form.onsubmit = action(({ submitter }) => {
     byId("trail").replaceChildren();
-    return TASKS[submitter.value](target.elements.player_id.value.trim());
-  });
-  const columns = {
-    Player: ({ player_id }) => player_id,
-    Ban: ({ player_id }) => button("Lift ban", `on ${player_id}`, () => unban(player_id)),
-  };
-  keepListed(
-    byId("bans"),
-    () => "/v1/bans",
-    (bans) => table(bans, columns, "No one is banned."),
-  );
+    return TASKS[submitter.value](form.elements.player_id.value.trim());
+  }, byId("player-problems"));
+  const draw = (bans) => table(bans, BAN_COLUMNS, "No one is banned.");
+  keepListed(byId("bans"), () => ({ address: "/v1/bans" }), draw, { pageSize: 20 });
 }

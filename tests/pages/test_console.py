@@ -1,5 +1,6 @@
-"""The page at /console. test_show.py has its main line; here is the rest."""
+"""The page at /console. test_show.py has its main line; this and the other test_console files have the rest."""
 
+import functools
 import io
 import re
 
@@ -8,7 +9,7 @@ import xlsxwriter
 from playwright.sync_api import expect
 
 from tests.harness import eventually
-from tests.pages.desk import Operator
+from tests.pages.desk import LIVE, Operator, named_boards, open_console
 from tests.pages.scenes import (
     AWKWARD_NAMES,
     expect_lines,
@@ -23,23 +24,24 @@ FILE_BOARDS = ["forms", "refused", "replaced", "large"]
 CONFIG = "".join(
     f'[boards.{name}]\nwindows = ["named"]\ndecimals = 1\ntie_breakers = ["-own_goals"]\ntimezone = "Europe/Paris"\n'
     for name in FILE_BOARDS
-) + "".join(f'[boards.{name}]\nwindows = ["named"]\n' for name in ["voids", "bans", "composed", "closing", "typed"])
+) + named_boards("voids", "bans", "composed", "closing", "typed")
 CONFIG += """
 [boards.held]
 review_above = 5
 
 [boards.secret]
 private = true
-"""
 
-LIVE = "#live-table"
+[boards.nations]
+windows = ["monthly", "all-time"]
+split_by = ["country"]
+tie_breakers = ["wins"]
+"""
 
 
 @pytest.fixture
 def sign_in(stack, visit):
-    return lambda leaderboard, **screen: Operator(
-        visit(f"{stack.url}/console?leaderboard={leaderboard}", reduced_motion="reduce", **screen), stack.admin_key
-    )
+    return functools.partial(open_console, stack, visit)
 
 
 def test_only_the_admin_key_signs_in_and_signing_out_forgets_it(stack, visit):
@@ -101,6 +103,7 @@ def test_a_void_asks_first_and_can_be_taken_back(stack, sign_in):
     operator.press("Open semi/final")
     expect(operator.page.locator("#match-changes")).to_contain_text("wrong lobby")
     operator.press("Restore match")
+    operator.confirm("Restore")
     expect_lines(operator.page, ["1 a 1"], LIVE)
 
 
@@ -131,6 +134,7 @@ def test_a_player_is_given_a_bonus_banned_brought_back_and_erased(stack, sign_in
     operator.confirm("Ban")
     expect_lines(page, ["1 fair 2"], LIVE)
     operator.press("Lift ban on cheat")
+    operator.confirm("Lift ban")
     expect_lines(page, ["1 cheat 3", "2 fair 2"], LIVE)
     operator.press("Erase")
     operator.confirm("Erase")
@@ -145,6 +149,7 @@ def test_reviews_are_decided_and_names_stay_text_throughout(stack, sign_in):
     operator.open("Reviews")
     for name in AWKWARD_NAMES[:3]:
         page.get_by_role("button", name=re.compile(r"^Approve")).and_(page.get_by_label(f"for {name} in")).click()
+        operator.confirm("Approve")
         operator.expect_told(f"for {name} in")
     expect(page.locator("#waiting")).to_have_text("1")
     page.get_by_role("button", name="Reject").click()
@@ -165,6 +170,7 @@ def test_a_period_is_closed_and_reopened(stack, sign_in):
     operator.confirm("Close")
     expect_status(operator.page, "Final", "#audience-status")
     operator.press("Reopen period")
+    operator.confirm("Reopen")
     expect_status(operator.page, "Live", "#audience-status")
 
 
@@ -217,7 +223,7 @@ def test_an_edited_file_replaces_the_matches_that_differ_after_asking(sign_in):
     first = "match_id,player_id,points\nm1,a,1\nm1,b,2\nm2,a,4\n"
     operator.choose_file(first)
     operator.press("Report file")
-    operator.expect_told("Reported 3 results")
+    operator.expect_told("Reported 2 matches: 3 results")
     operator.choose_file(first)
     expect(summary).to_contain_text("nothing to do")
     operator.choose_file(first.replace("m1,b,2", "m1,b,20") + "m3,c,9\n")
@@ -276,6 +282,57 @@ def test_the_composer_previews_explains_a_wrong_url_and_saves_a_local_file(stack
     expect(local.locator("#title")).to_have_text(title)
 
 
+def test_an_overlay_that_cannot_show_or_that_holds_the_key_is_neither_copied_nor_saved(stack, sign_in):
+    operator = sign_in("composed", permissions=["clipboard-read", "clipboard-write"])
+    page = operator.page
+    downloads, addresses = [], []
+    page.on("download", lambda download: downloads.append(download))
+    page.on("request", lambda request: addresses.append(request.url))
+    operator.open("Overlay")
+    operator.press("Copy")
+    operator.expect_told("Copied")
+    for query in ["leaderboard=nowhere:x", "leaderboard=secret", f"token={stack.admin_key}", f"key={stack.admin_key}"]:
+        operator.field("Overlay URL").fill(f"{stack.url}/overlay?{query}")
+        operator.press("Save as file")
+        operator.expect_told("Nothing was saved, because this overlay cannot show.")
+        operator.press("Copy")
+        operator.expect_told("Nothing was copied")
+    assert page.evaluate("navigator.clipboard.readText()") == f"{stack.url}/overlay?leaderboard=composed"
+    assert downloads == []
+    assert [address for address in addresses if stack.admin_key in address] == []
+
+
+def test_the_controls_follow_a_pasted_url_and_the_design_outlives_a_new_period_and_a_reload(stack, sign_in):
+    report(stack, "nations", {"a": {"points": 82, "country": "FR"}, "b": {"points": 99, "country": "DE"}})
+    operator = sign_in("nations")
+    page = operator.page
+    operator.open("Overlay")
+    url, preview = operator.field("Overlay URL"), page.frame_locator("#preview")
+    pasted = "https://scores.example.com/overlay?leaderboard=nations&country=FR&player=a&hide=status"
+    url.fill(pasted)
+    expect(operator.field("Layout")).to_have_value("player")
+    expect(operator.field("Split").locator("option:checked")).to_have_text("FR")
+    expect(operator.field("Player to show")).to_have_value("a")
+    expect(operator.field("Server address")).to_have_value("https://scores.example.com")
+    expect(operator.field("Status")).to_be_checked()
+
+    operator.fill({"Stat columns": 1, "Width, in rem": 40, "Scores": "Times, 1:23.456"})
+    operator.field("Avatars").check()
+    designed = f"{pasted},avatars&stats=1&width=40&format=time"
+    expect(url).to_have_value(designed)
+    expect(preview.locator(".row .score")).to_have_text(["1:22"])
+    expect(page.locator("#preview-problems")).to_be_empty()
+    operator.field("Period").select_option("all-time")
+    designed = designed.replace("=nations", "=nations:all-time")
+    expect(url).to_have_value(designed)
+    page.reload()
+    expect(url).to_have_value(designed)
+    expect(operator.field("Width, in rem")).to_have_value("40")
+    with page.expect_download() as download:
+        operator.press("Save as file")
+    assert "server=https%3A%2F%2Fscores.example.com" in download.value.path().read_text()
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("dark", 1920), ("light", 360)])
 def test_axe_finds_nothing_serious_on_any_tab(stack, visit, serious_faults, scheme, width):
     report(stack, "held", {"low": 1, "high": 9}, match_id="audit")
@@ -285,11 +342,14 @@ def test_axe_finds_nothing_serious_on_any_tab(stack, visit, serious_faults, sche
     operator = Operator(page, stack.admin_key)
     expect(page.locator('#audience-table [data-player="low"]')).to_be_visible()
     tabs = {"Results": "#entry-grid table", "Matches": "#recent table", "Players": "#bans > *"}
-    tabs |= {"Reviews": "#held table", "Overlay": "#stage", "History": "#changes > *"}
+    tabs |= {"Reviews": "#held table", "Overlay": "#stage", "Boards": "#board-editor", "History": "#changes > *"}
     for tab, content in tabs.items():
         operator.open(tab)
+        if tab == "Boards":
+            operator.press("New board")
         expect(page.locator(content)).to_be_visible()
         faults += serious_faults(page)
         assert page.evaluate("document.documentElement.scrollWidth") == width, tab
     operator.press("Close period")
+    expect(operator.dialog).to_be_visible()
     assert faults + serious_faults(page) == []

@@ -46,6 +46,7 @@ def test_a_show_runs_from_first_result_to_final_reveal_across_a_restart(stack, v
     expect_lines(overlay, before_the_final)
 
     operator.press("Freeze")
+    operator.confirm("Freeze")
     expect_status(overlay, "Frozen")
     operator.open("Results")
     expect(operator.field("Match id")).to_have_value("round-2")

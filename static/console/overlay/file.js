@@ -1,5 +1,5 @@
 /** Packs the overlay and its settings into one HTML file, which a mixer can open before the server is up. */
-const { h } = RankcastUI;
+const { h, readSettings } = RankcastUI;
 const RESOURCE = /<(script|link rel="stylesheet") (?:src|href)="\.\.(\/static\/[^"]+)"(?:><\/script>| \/>)/g;
 
 async function textOf(path) {
@@ -8,8 +8,16 @@ async function textOf(path) {
   return response.text();
 }
 
-export async function saveOverlay(query) {
-  if (!query.has("server")) query.set("server", location.origin);
+/** The settings to write into the file. What the overlay would ignore is left out, since it could be a secret. */
+function settingsOf(address) {
+  const isKnown = (parameter) => !readSettings([parameter]).notes.length;
+  const query = new URLSearchParams([...address.query].filter(isKnown));
+  if (!query.has("server")) query.set("server", address.host);
+  return query;
+}
+
+export async function saveOverlay(address) {
+  const query = settingsOf(address);
   const page = await textOf("/overlay");
   const texts = await Promise.all([...page.matchAll(RESOURCE)].map(([, , path]) => textOf(path)));
   const file = page
