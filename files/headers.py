@@ -57,8 +57,11 @@ def header_problems(columns: ColumnMap) -> Iterator[Problem]:
         fix = "give each side a row of its own, with match_id, player_id and points"
         yield Problem(header.line, f"a row holds both sides of a game ({sides}), a layout that cannot be read; {fix}")
         return
-    yield Problem(header.line, f"the header lacks {' and '.join(columns.missing)}; it has {has}")
-    yield Problem(None, f"say which column holds a field with --column {columns.missing[-1]}=HEADING")
+    *others, last = columns.missing
+    lacks = f"{', '.join(others)} and {last}" if others else last
+    yield Problem(header.line, f"the header lacks {lacks}; it has {has}")
+    example = "player_id" if "player_id" in columns.missing else last
+    yield Problem(None, f"say which column holds a field, as in --column {example}=HEADING")
     if "match_id" in columns.missing:
         span = _numbered_span(header) or "FIRST:LAST"
         yield Problem(None, f"if each match has a column of its own, use --matches {span}")

@@ -13,6 +13,9 @@ decimals = 2
 max_points = 9007199254740993.01
 
 [boards.plain]
+decimals = 1
+points = { placement = [2.5, 1], kills = 0.5 }
+zones = [{ name = "Up", top = 2 }, { name = "Out", bottom = 1 }]
 """
 
 
