@@ -91,7 +91,7 @@ def watch_the_demo(user, program=None, command="demo"):
         assert len(first) > 50
         assert not all(row["name"].isascii() for row in first)
         eventually(lambda: browser.get("/v1/leaderboards/arena/top?limit=200").json() != first)
-        assert "Ember Owls" in [row["name"] for row in browser.get("/v1/leaderboards/teams/top").json()]
+        assert "Ember Owls" in [row["name"] for row in browser.get("/v1/leaderboards/teams/top?limit=20").json()]
 
         key_file = Path(re.search(r"cat (\S+)", demo.output)[1])
         browser.get(
