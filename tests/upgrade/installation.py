@@ -50,6 +50,12 @@ class Installation:
             with self.client(key) as self.admin, self.client(None) as self.audience:
                 yield self
 
+    def serve_without_file(self):
+        """Run today's `serve` on the data folder from a folder that has no rankcast.toml, until it ends."""
+        (self.home / "elsewhere").mkdir()
+        other = Serving(self.home / "elsewhere", "serve", env=self.env)
+        return other.beside("serve", "--data-dir", self.data, "--port", other.port)
+
     def client(self, key):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         return httpx.Client(base_url=self.serve.url, headers=headers, timeout=30, trust_env=False, verify=False)
@@ -71,6 +77,15 @@ class Installation:
         set_aside.sort(key=lambda line: (line["board"] or "", line["match_id"] or line["record"]))
         answers["/v1/boards/cup/matches?limit=100"]["body"].sort(key=lambda match: match["match_id"])
         return answers
+
+    @contextmanager
+    def ledger_worker_paused(self):
+        (worker,) = (child for child in self.serve.family(recursive=False) if "ledger" in child.cmdline())
+        worker.suspend()
+        try:
+            yield
+        finally:
+            worker.resume()
 
     def produce(self, record):
         """Write to the public topic."""

@@ -87,7 +87,7 @@ def test_the_ledgers_schema(stack, assert_pinned):
 
 
 def test_the_ledgers_order_keys(stack, assert_pinned):
-    rows = stack.sql("SELECT leaderboard, player_id, encode(key, 'hex') FROM totals ORDER BY leaderboard, key")
+    rows = stack.sql("SELECT table_name, player_id, encode(key, 'hex') FROM totals ORDER BY table_name, key")
     assert_pinned(f"ledger-{ledger_version(stack)}-order-keys.txt", [" ".join(row) for row in rows])
 
 

@@ -17,6 +17,7 @@ def upgraded(request, released, tmp_path_factory):
         installation.fill(released)
         if installation.kafka:
             installation.produce(Round(None, "unread").match("rating", "waiting", 1, result("quin", 7), season="topic"))
+        installation.without_its_file = installation.serve_without_file()
         with installation.serving():
             yield installation
     finally:
@@ -83,9 +84,25 @@ def test_what_was_hidden_stays_hidden_and_old_keys_and_tokens_work(upgraded):
         await_table(member, "club", [("pia", 6), ("pia", 6)])
 
 
+def test_a_first_start_without_the_file_asks_for_it(upgraded):
+    """The released code stored no boards, so the default board would hide every result."""
+    assert upgraded.without_its_file.returncode == 2
+    assert "--config" in upgraded.without_its_file.stderr
+
+
 def test_verify_agrees(upgraded):
     verdict = upgraded.serve.beside("verify")
     assert verdict.returncode == 0, verdict.stdout + verdict.stderr
+
+
+@in_each_round
+def test_a_repeat_is_known_at_once_for_the_team_too(upgraded, name):
+    played, teams = Round(upgraded.admin, name), f"/v1/leaderboards/teams:spring_{name}/top"
+    before = upgraded.audience.get(teams).json()
+    with upgraded.ledger_worker_paused():
+        answer = played.call("POST", "scores?wait=true", played.opening())
+        assert [result["reason"] for result in answer["not_counted"]] == ["repeat"] * 3
+        assert upgraded.audience.get(teams).json() == before
 
 
 @in_each_round
