@@ -79,10 +79,9 @@ def copy(original, tmp_path):
 
 @pytest.fixture
 def elsewhere(tmp_path):
-    """A `serve` that has not been started, on another machine."""
+    """A `serve` that has not been started, on another machine. It has no rankcast.toml: a backup holds the boards."""
     home = tmp_path / "elsewhere"
     home.mkdir()
-    (home / "rankcast.toml").write_text(CONFIG)
     return Serving(home, "serve")
 
 

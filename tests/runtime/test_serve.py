@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -192,6 +193,16 @@ def test_it_stops_cleanly_keeps_its_data_and_refuses_other_rules(home):
         assert refused.returncode == 2
         assert "rankcast rebuild" in refused.stderr
         assert not (home / ".rankcast" / "postgres" / "postmaster.pid").exists()
+
+
+def test_without_a_file_it_serves_and_introduces_the_stored_boards(home, program):
+    (home / "rankcast.toml").write_text("[boards.royale]\npoints = { placement = [12, 9], kills = 1 }\n" + CONFIG)
+    with Serving(home, "serve") as serve:
+        serve.stop()
+        (home / "rankcast.toml").unlink()
+        serve.start()
+        assert re.search(r"Boards +royale, laps\n", serve.output)
+        assert [row["score"] for row in run_printed_curl(serve, program)["standings"]] == [12]
 
 
 def test_it_starts_cleanly_after_being_killed_outright(home):

@@ -26,6 +26,7 @@ class Manifest(msgspec.Struct, frozen=True):
     made_at: datetime
     postgres_major: int
     positions: Positions  # where in the score log the ledger stood
+    seals: dict[int, str]  # of the messages before those positions
 
 
 class _Header(msgspec.Struct):

@@ -91,7 +91,7 @@ async def _log_continues(settings: Settings, manifest: Manifest) -> bool:
                 f"The backup's score log had {len(manifest.positions)} partitions, and this one has {partitions}. "
                 "Restore into a new --data-dir, or with a new RANKCAST_KAFKA_PREFIX."
             )
-        return not await stores.log.gaps(manifest.positions, {})
+        return not await stores.log.gaps(manifest.positions, manifest.seals)
 
 
 def _swap_ledgers(folder: Path) -> Path | None:

@@ -29,7 +29,8 @@ async def _save(path: Path, keys: Mapping[str, str], settings: Settings) -> Mani
         await until("ledger", ledger.positions, await stores.log.ends())
         async with transaction(connection, SNAPSHOT):
             snapshot = await connection.fetchval("SELECT pg_export_snapshot()")
-            manifest = Manifest(FORMAT, made_at, connection.get_server_version().major, await ledger.positions())
+            positions, seals = await ledger.bookmarks()
+            manifest = Manifest(FORMAT, made_at, connection.get_server_version().major, positions, seals)
             await asyncio.to_thread(_write, path, manifest, keys, settings.postgres_url, snapshot)
     return manifest
 
