@@ -14,12 +14,37 @@ export interface Row {
   player_id: string;
   name: string;
   score: Exact;
-  tie_breakers?: Exact[];
+  /** `null` where a `:min`, `:max` or `:latest` value was never given. */
+  tie_breakers?: (Exact | null)[];
   avatar?: string;
   country?: string;
   metadata?: Record<string, unknown>;
   group?: string;
   team_id?: string;
+  /** By name, the tie-breakers included. */
+  stats?: Record<string, Exact | null>;
+  details?: Record<string, unknown>;
+  zone?: string;
+  /** This and the rest are a tournament's. */
+  played?: number;
+  /** The rank without the last match, or `null` for a player who had no result before it. */
+  previous_rank?: number | null;
+  match_point?: boolean;
+  champion?: boolean;
+  /** With `matches` in the query: the table's last matches, oldest first. */
+  matches?: MatchScore[];
+}
+
+/** A player's part in one match of a tournament. */
+export interface MatchScore {
+  match_id: string;
+  points: Exact | null;
+  placement: number | null;
+  /** False for a discard, and where there are no points. */
+  counted: boolean;
+  provisional?: boolean;
+  /** With `ranks` in the query: the rank after this match, or `null` before the player's first result. */
+  rank?: number | null;
 }
 
 export interface PlayerView extends Row {
@@ -41,13 +66,20 @@ export interface Leaderboard {
   ends_at: string | null;
   /** While frozen: how many have been revealed from the bottom. */
   revealed?: number;
+  /** Of a closed period's table, from 1. */
+  revision?: number;
+  /** Of the board's definition, once that has been changed. */
+  board_revision?: number;
 }
 
 /** One player's part in a match. */
 export interface Result {
   player_id: string;
-  /** A string of digits is sent as it is, so it loses none. */
-  points: Exact;
+  /** A string of digits is sent as it is, so it loses none. Optional where the board has a `points` table. */
+  points?: Exact;
+  placement?: number;
+  stats?: Record<string, number>;
+  details?: Record<string, unknown>;
   tie_breakers?: Record<string, number>;
   name?: string;
   avatar?: string;
@@ -56,6 +88,7 @@ export interface Result {
   group?: string;
   team_id?: string;
   team_name?: string;
+  team_avatar?: string;
 }
 
 export interface Match {
@@ -65,6 +98,8 @@ export interface Match {
   season?: string;
   /** RFC 3339, with an offset. */
   occurred_at?: string;
+  /** On a tournament, while the match is on: a number that grows with each report. */
+  provisional?: number;
 }
 
 /** The answer to a report. */
@@ -73,12 +108,30 @@ export interface Receipt {
   /** Whether the report waited, and its results were ranked in time. */
   ranked: boolean;
   standings?: Row[];
+  not_counted?: NotCounted[];
+}
+
+/** A result that adds nothing to a leaderboard that it was meant for. */
+export interface NotCounted {
+  match_id: string;
+  player_id: string;
+  reason: "repeat" | "held" | "voided" | "replaced" | "closed" | "overflow";
 }
 
 export interface Split {
   country?: string;
   group?: string;
   team_id?: string;
+}
+
+/** What every view of rows takes. */
+export interface RowsQuery extends Split {
+  /** An earlier table of a closed period. It takes the report key. */
+  revision?: number;
+  /** On a tournament: how many of the last matches each row lists. */
+  matches?: number;
+  /** Adds the rank after each of those matches. */
+  ranks?: boolean;
 }
 
 /** A view's path, which carries the type of its data. Any string will do in its place. */
@@ -179,10 +232,10 @@ export interface Client {
 export function connect(options?: Options): Client;
 
 export const paths: {
-  top(leaderboard: string, query?: Split & { limit?: number; offset?: number }): Path<Row[]>;
+  top(leaderboard: string, query?: RowsQuery & { limit?: number; offset?: number }): Path<Row[]>;
   /** Pushed data is `null` while the player has no standing. */
-  player(leaderboard: string, id: string, query?: Split & { around?: number }): Path<PlayerView | null>;
-  friends(leaderboard: string, query?: Split & { player?: string[] }): Path<Row[]>;
+  player(leaderboard: string, id: string, query?: RowsQuery & { around?: number }): Path<PlayerView | null>;
+  friends(leaderboard: string, query?: RowsQuery & { player?: string[] }): Path<Row[]>;
   splits(leaderboard: string): Path<{ [Field in keyof Split]?: string[] }>;
   leaderboard(leaderboard: string): Path<Leaderboard>;
 };

@@ -82,7 +82,7 @@
   };
 
   function markOf(result) {
-    if (result.provisional) return "live";
+    if (result.provisional) return result.counted ? "live" : "live discarded";
     if (!result.counted) return "discarded";
     return result.placement === 1 ? "won" : undefined;
   }

@@ -10,7 +10,12 @@
   const FLASH_MS = 1400;
   const GAIN_MS = 2600;
   const ARROW_MS = 8000;
-  const MARKS = { discarded: "Discarded", live: "Live: may still change", won: "Won" };
+  const MARKS = {
+    discarded: "Discarded",
+    live: "Live: may still change",
+    "live discarded": "Live, and discarded so far",
+    won: "Won",
+  };
 
   /** A steady colour for an id. Steps of the golden angle keep those of similar ids far apart. */
   function hueOf(id) {

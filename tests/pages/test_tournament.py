@@ -60,7 +60,7 @@ def three_matches(stack):
 
 def cells(page, player):
     """A row's match columns: `(3)` is discarded, `10*` won, and `4~` live."""
-    shapes = {"discarded": "({})", "won": "{}*", "live": "{}~", "": "{}"}
+    shapes = {"discarded": "({})", "won": "{}*", "live": "{}~", "live discarded": "({}~)", "": "{}"}
     found = page.locator(f'#table [data-player="{player}"] .match:visible').evaluate_all(
         "(cells) => cells.map((cell) => [cell.dataset.mark, cell.textContent])"
     )
@@ -114,7 +114,9 @@ def test_live_points_show_until_the_match_is_final_and_only_then_crown_a_champio
     table = visit(f"{stack.url}{PAGES['overlay']}leaderboard=final:{season}")
     tower = visit(f"{stack.url}/overlay?leaderboard=final:{season}")
     expect_cells(table, "a", "25*")
-    play(stack, season, 2, "ab", kills=20, provisional=1)
+    play(stack, season, 2, "ab", provisional=1)
+    expect_cells(table, "a", "25* (10~)")
+    play(stack, season, 2, "ab", kills=20, provisional=2)
     expect_cells(table, "a", "(25) 30~")
     expect(table.locator('.head [data-mark="live"]')).to_have_text("M2")
     expect(tower.locator(".live-points:visible")).to_have_text(["+30", "+6"])
