@@ -9,7 +9,7 @@ import { changesTable } from "./history.js";
 import { tag } from "./lists.js";
 import { periodNames } from "./periods.js";
 import { teamlessWarning } from "./results/checks.js";
-import { matchAddress, readRows, replace, resultsOf } from "./results/reports.js";
+import { isProvisional, matchAddress, readRows, replace, resultsOf } from "./results/reports.js";
 import { closedAmong } from "./seasons.js";
 import { some } from "./words.js";
 
@@ -59,7 +59,8 @@ export async function openMatch(matchId) {
   const rows = rowsOf(board, trail);
   grid.fill(rows);
   await grid.complete(rows); // A result has the name of its day; the table has today's.
-  byId("correction-heading").replaceChildren("Match ", h("bdi.as-typed", null, matchId), " ", tag(trail.status));
+  const status = isProvisional(trail) ? "provisional" : trail.status;
+  byId("correction-heading").replaceChildren("Match ", h("bdi.as-typed", null, matchId), " ", tag(status));
   byId("correction-periods").textContent = periodNames(trail.periods);
   byId("match-changes").replaceChildren(changesTable(trail.changes, "No operator has changed this match."));
   byId("void").hidden = trail.status === "voided";
@@ -101,6 +102,7 @@ async function correct() {
   const effects = [
     "These rows take the place of the match's results, on every screen.",
     trail.status === "voided" && "The match is voided, and will count again.",
+    isProvisional(trail) && "The match is still on. These become its final results, and later reports are set aside.",
     held.length &&
       `Held results go on waiting for review, unless their points change: ${some(held.map((row) => row.cells.player_id))}.`,
     names.length && `On every board, ${some(names)}.`,

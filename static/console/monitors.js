@@ -3,9 +3,12 @@ import { Watch, stateOf } from "../shared/watch.js";
 import { desk } from "./desk.js";
 import { suggest } from "./standings.js";
 
-const { Table, byId, setText, showState } = RankcastUI;
+const { Table, byId, setText, showState, statNames } = RankcastUI;
 const ROWS = 100;
-const TIE_BREAKERS = 6;
+const MOST_COLUMNS = 6;
+
+/** The tie-breakers, then the other stats. The table leaves out those that it has no room for. */
+const columns = () => statNames(desk.board).slice(0, MOST_COLUMNS);
 
 function startMonitor(name, client, { detail, onRows = () => {} } = {}) {
   const table = new Table(byId(`${name}-table`), { detail });
@@ -30,11 +33,11 @@ function startMonitor(name, client, { detail, onRows = () => {} } = {}) {
   desk.on("chosen", () => {
     if (!watch.set(Rankcast.paths.top(desk.leaderboard, { limit: ROWS }))) return;
     latest = undefined;
-    table.reset(desk.board, { stats: TIE_BREAKERS });
+    table.reset(desk.board, { columns: columns() });
     showStatus(undefined, "");
   });
   desk.on("rules", () => {
-    table.reset(desk.board, { stats: TIE_BREAKERS });
+    table.reset(desk.board, { columns: columns() });
     if (latest) table.show(latest.data, latest.leaderboard);
   });
 }

@@ -5,7 +5,7 @@ import { choose, readBoardList } from "../bar.js";
 import { desk } from "../desk.js";
 import { acceptsWarnings, ask, confirm, reasonField, textField } from "../dialogs.js";
 import { drawGroups } from "../fields.js";
-import { RULES, TEAM_BOARD_KEYS } from "./rules.js";
+import { RULES, TEAM_BOARD_KEYS, TOURNAMENT_KEYS } from "./rules.js";
 
 const { byId, h } = RankcastUI;
 
@@ -25,7 +25,12 @@ let edited;
 let before;
 
 const addressOf = (name) => path`/v1/boards/${name}`;
-const applies = (key) => !fields.teams_of.read() || TEAM_BOARD_KEYS.includes(key);
+
+/** Whether a key means anything for the kind of board that the form describes. */
+function applies(key) {
+  if (fields.teams_of.read()) return TEAM_BOARD_KEYS.includes(key);
+  return fields.scoring.read() === "tournament" || !TOURNAMENT_KEYS.includes(key);
+}
 
 function showApplicable() {
   for (const [key, field] of Object.entries(fields)) field.element.hidden = !applies(key);
@@ -139,7 +144,7 @@ async function deleteBoard() {
 export function startBoardEditor() {
   byId("board-rules").append(...drawGroups(RULES));
   byId("time-zones").append(...Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
-  fields.teams_of.element.oninput = showApplicable;
+  form.oninput = showApplicable;
   submitByButtonOnly(form);
   form.onsubmit = action(() => (edited ? saveBoard() : makeBoard()), problems);
   byId("delete-board").onclick = action(deleteBoard, problems);

@@ -1,12 +1,18 @@
 /** A control for each key of a board's definition. */
 import { amount, choice, converted, list, several, text, whole, wide } from "../fields.js";
+import { pointsTable, zones } from "./scoring.js";
 
 const { h } = RankcastUI;
 
 const WINDOWS = { monthly: "Month", named: "Named season", weekly: "Week", daily: "Day", "all-time": "All time" };
 
+const SCORINGS = { "": "The sum", best: "The best result", latest: "The latest result", tournament: "A tournament's" };
+
+/** Only a tournament has these. */
+export const TOURNAMENT_KEYS = ["count_best", "discard", "missed_points", "match_point"];
+
 /** A team board follows its source in everything else. */
-export const TEAM_BOARD_KEYS = ["teams_of", "title", "ties", "max_total", "approximate_beyond"];
+export const TEAM_BOARD_KEYS = ["teams_of", "title", "ties", "max_total", "approximate_beyond", "zones"];
 
 /** The first window is the board's season, so it has a control of its own. */
 function windows() {
@@ -42,7 +48,7 @@ export const RULES = {
     windows: windows(),
   },
   Ranking: {
-    scoring: choice("A score is", { "": "The sum", best: "The best result", latest: "The latest result" }),
+    scoring: choice("A score is", SCORINGS),
     order: choice("The winner has", { "": "The highest", lowest: "The lowest" }),
     decimals: whole("Decimals", { min: 0, max: 6, placeholder: "0" }),
     format: choice("Scores are shown as", { "": "Numbers", time: "Times, 1:23.456" }),
@@ -50,9 +56,20 @@ export const RULES = {
     ties: wide(choice("Ties", { "": "First to get there", shared: "Shared: 1, 2, 2, 4", dense: "Dense: 1, 2, 2, 3" })),
     split_by: several("Also rank within each", { country: "Country", group: "Group", team_id: "Team" }),
   },
+  Tournament: {
+    count_best: whole("Count the best", { min: 1, placeholder: "All" }),
+    discard: whole("Or discard the worst", { min: 0, placeholder: "None" }),
+    missed_points: amount("For a missed match", { placeholder: "Nothing" }),
+    match_point: amount("Match point at", { placeholder: "Never" }),
+  },
+  "Points and stats": {
+    stats: wide(list("Other stats to show", { placeholder: "damage, top_speed:max" })),
+    points: pointsTable(),
+  },
   Audience: {
     private: privacy(),
     delay: whole("Delay, in seconds", { min: 0, max: 1800, placeholder: "0" }),
+    zones: zones(),
   },
   Limits: {
     min_points: amount("Least for a result", { placeholder: "0" }),

@@ -7,9 +7,19 @@ const LABELS = { player_id: "Player id", team_id: "Team id", match_id: "Match id
 export const MATCH_FIELDS = ["match_id", "season"];
 
 /** These get a column only once a row has them. */
-const OPTIONAL = ["team_id", "team_name", "group", "country", "occurred_at", "avatar", "metadata"];
+const OPTIONAL = [
+  "team_id",
+  "team_name",
+  "group",
+  "country",
+  "occurred_at",
+  "avatar",
+  "metadata",
+  "details",
+  "team_avatar",
+];
 
-const TEXT = ["player_id", "name", ...MATCH_FIELDS, ...OPTIONAL, "details", "team_avatar"];
+const TEXT = ["player_id", "name", ...MATCH_FIELDS, ...OPTIONAL];
 
 /** Headings that are often used for a column. The first column that the board has, and that is free, is suggested. */
 const USUAL_HEADINGS = [
@@ -55,7 +65,7 @@ export function columnsFor(board) {
 
 /** Every column that a paste or a file may fill. */
 export function readableColumns(board) {
-  return [...new Set([...columnsFor(board), "points", ...MATCH_FIELDS, ...OPTIONAL])];
+  return [...new Set([...columnsFor(board), "points", "placement", ...MATCH_FIELDS, ...OPTIONAL])];
 }
 
 /** The column that a heading names, by the column's name or its label. */

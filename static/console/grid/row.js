@@ -1,7 +1,7 @@
 /** One row of the grid: its cells, and which of them the console filled in rather than the operator. */
 
 /** These belong to the player. Sending one changes it on every board, so one that nobody typed is not sent. */
-const PROFILE = ["name", "country", "avatar", "metadata", "team_name"];
+const PROFILE = ["name", "country", "avatar", "metadata", "team_name", "team_avatar"];
 
 /** What the console fills in from a player's standing. A result counts only for the team and group that it names. */
 const FROM_STANDING = ["name", "country", "team_id", "group"];

@@ -6,10 +6,13 @@ const number = (label, placeholder) => text(label, { inputmode: "decimal", place
 const HIDEABLE = {
   header: "Header",
   status: "Status",
+  headings: "Headings",
   arrows: "Arrows",
   gains: "Gains",
   country: "Flags",
   avatars: "Avatars",
+  badges: "Badges",
+  zones: "Zones",
 };
 
 const POSITIONS = {
@@ -38,6 +41,9 @@ export const DESIGN = {
     rows: number("Rows a page", "10"),
     seconds: number("Seconds a page", "8"),
     stats: number("Stat columns", "Layout's own"),
+    columns: wide(text("Or these columns", { placeholder: "matches,kills,played" })),
+    matches: number("Match columns", "6"),
+    arrows: choice("Arrows show", { "": "Live moves", match: "The last match's" }),
     format: choice("Scores", { "": "As the board's", number: "Numbers", time: "Times, 1:23.456" }),
     title: text("Title", { placeholder: "The board's" }),
     subtitle: text("Subtitle", { placeholder: "The period" }),
@@ -54,6 +60,7 @@ export const DESIGN = {
     font: text("Font", { placeholder: "Inter" }),
     motion: choice("Motion", { "": "On", off: "Off" }),
     locale: text("Language", { placeholder: "The mixer's" }),
+    logo: wide(text("Sponsor's logo", { placeholder: "https://example.com/logo.png" })),
   },
   "How the mixer connects": {
     host: wide(text("Server address", { placeholder: location.origin })),

@@ -9,10 +9,11 @@ import { recall, remember } from "../memory.js";
 import { nextId, periodNames, periodsNow, seasonAmong } from "../periods.js";
 import { requireOpen } from "../seasons.js";
 import { leaders } from "../standings.js";
-import { some } from "../words.js";
+import { sentences, some } from "../words.js";
 import { otherOwner, prefixFor, teamlessWarning } from "./checks.js";
 import { describeOutcome } from "./outcome.js";
-import { compare, readRows, report } from "./reports.js";
+import { compare, readRows, report, withField } from "./reports.js";
+import { keepsRoster, nextRoster, withRoster } from "./roster.js";
 
 const { byId, counted, periodName, setText } = RankcastUI;
 const RECENT_MATCHES = 5; // How many are looked at for the same results under another id.
@@ -21,6 +22,8 @@ const form = byId("entry");
 const problems = byId("entry-problems");
 const { match_id: matchId, season } = form.elements;
 let grid;
+/** Whether the operator has asked for an empty grid on this leaderboard. */
+let wasCleared = false;
 
 /** The season that the operator has typed or chosen, for a typed match and a file alike; or "". */
 export const chosenSeason = () => season.value.trim();
@@ -39,6 +42,7 @@ function loadDraft() {
 
 function showTarget() {
   const { source } = desk;
+  byId("provisional").hidden = source.scoring !== "tournament";
   season.placeholder = source.current[source.windows[0]];
   setText(byId("entry-heading"), `Enter a match · ${source.title}`);
   setText(byId("entry-target"), `Counts in ${periodNames(periodsNow(source, chosenSeason()))}`);
@@ -72,7 +76,7 @@ async function twinWarning(board, rows, match) {
   const alike = recent.filter((other) => other.results === match.results && other.match_id !== match.match_id);
   if (!alike.length) return "";
   const ids = alike.map((other) => other.match_id);
-  for (const [id, known] of await compare(await readRows(board, rows, ids))) {
+  for (const [id, known] of await compare(board, await readRows(board, rows, ids))) {
     if (known.counted && !known.hasNew && !known.differences.length) {
       return `Match ${id} has exactly these results. Reporting them as ${match.match_id} counts them a second time.`;
     }
@@ -83,7 +87,7 @@ async function twinWarning(board, rows, match) {
 /** Resolves to what the ledger has against reporting a match: a list of warnings. It throws where one is not enough. */
 async function ledgerWarnings(board, rows, match) {
   const id = match.match_id;
-  const found = await unlessRefused(compare([match]), "unavailable");
+  const found = await unlessRefused(compare(board, [match]), "unavailable");
   if (!found)
     return [`The ledger is not answering, so the console cannot tell whether match ${id} was reported before.`];
   const known = found.get(id);
@@ -95,31 +99,59 @@ async function ledgerWarnings(board, rows, match) {
   ];
 }
 
-async function submit() {
-  const { board } = grid;
+/** Resolves to the grid's `rows`, and the `match` that they make. It throws if that could not count. */
+async function readMatch(board) {
   const id = matchId.value.trim();
   const rows = await grid.read();
   await requireOpen(board, [seasonAmong(board, periodsNow(board, chosenSeason()))]);
   const [match] = await readRows(board, rows, [id], { season: chosenSeason() });
-  const warnings = [...(await ledgerWarnings(board, rows, match)), teamlessWarning(board, [match])];
-  if (!(await acceptsWarnings(`Report match ${id}?`, warnings, "Report anyway"))) return;
-  const { isClean, text } = describeOutcome(await report([match]), `match ${id}`);
+  return { rows, match };
+}
+
+/** Reports a match, and resolves to the message for it. It throws if some of it did not count. */
+async function send(match, subject) {
+  const { isClean, text } = describeOutcome(await report([match]), subject);
   if (!isClean) throw new Error(text);
-  remember(`draft:${board.board}`, { ...recall(`draft:${board.board}`), matchId: nextId(id), rows: [] });
-  if (grid.board.board === board.board) loadDraft(); // The operator may have gone on to another board meanwhile.
   return text;
 }
 
-/** Adds a row for each player of the table who has none yet. */
+async function reportFinal() {
+  const { board } = grid;
+  const nextRows = keepsRoster(board) ? nextRoster(grid.rows) : [];
+  const { rows, match } = await readMatch(board);
+  const id = match.match_id;
+  const warnings = [...(await ledgerWarnings(board, rows, match)), teamlessWarning(board, [match])];
+  if (!(await acceptsWarnings(`Report match ${id}?`, warnings, "Report anyway"))) return;
+  const message = await send(match, `match ${id}`);
+  remember(`draft:${board.board}`, { ...recall(`draft:${board.board}`), matchId: nextId(id), rows: nextRows });
+  if (grid.board.board === board.board) loadDraft(); // The operator may have gone on to another board meanwhile.
+  return message;
+}
+
+/** Puts the grid on air as the match stands so far, and keeps it for the next report. */
+async function reportProvisional() {
+  const { board } = grid;
+  const { match } = await readMatch(board);
+  const id = match.match_id;
+  const known = (await unlessRefused(compare(board, [match]), "unavailable"))?.get(id);
+  if (known) requireFreeId(board, match, known);
+  if (known?.counted) throw new Error(`Match ${id} has its final results. Correct it under Matches.`);
+  // The clock gives a number that grows, across a reload and from one operator to the next.
+  const message = await send(withField(match, "provisional", Date.now()), `match ${id} provisionally`);
+  return sentences([message, teamlessWarning(board, [match])]);
+}
+
 function addRoster() {
-  const rows = grid.rows.filter((row) => !row.isEmpty);
-  const present = new Set(rows.map((row) => row.cells.player_id));
-  const absent = [...leaders.values()].filter((standing) => !present.has(standing.player_id));
   if (!leaders.size) throw new Error("No one is on this table yet. Type or paste the players of the first match.");
-  absent.sort((first, second) => first.name.localeCompare(second.name));
-  grid.fill([...rows, ...absent.map(Row.ofRoster)]);
-  grid.focus(rows.length, grid.columns[2]);
+  grid.fill(withRoster(grid.rows));
+  grid.focus(0, grid.columns[2]);
   saveDraft();
+}
+
+/** Starts an untouched grid from the table, once that has been read. */
+function offerRoster() {
+  const isUntouched = !recall(`draft:${grid.board.board}`)?.rows.length && !grid.table.contains(document.activeElement);
+  if (keepsRoster(grid.board) && isUntouched && !wasCleared) grid.fill(withRoster([]));
 }
 
 export function startEntry() {
@@ -133,9 +165,12 @@ export function startEntry() {
 
   desk.on("chosen", () => {
     problems.textContent = "";
+    wasCleared = false;
     loadDraft();
     showTarget();
+    offerRoster();
   });
+  desk.on("leaders", offerRoster);
   desk.on("rules", () => {
     grid.fill(grid.rows);
     showTarget();
@@ -150,9 +185,10 @@ export function startEntry() {
     const typed = grid.rows.filter((row) => row.isResult).length;
     const warning = typed && `The ${counted(typed, "row")} typed here will be gone.`;
     if (!(await acceptsWarnings("Clear the grid?", [warning], "Clear"))) return;
+    wasCleared = true;
     grid.fill();
     saveDraft();
   }, problems);
   submitByButtonOnly(form);
-  form.onsubmit = action(submit, problems);
+  form.onsubmit = action(({ submitter }) => (submitter.value ? reportProvisional() : reportFinal()), problems);
 }

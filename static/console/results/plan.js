@@ -29,7 +29,7 @@ function requireOwnIds(board, matches, found, usePrefix) {
  * those that count already with other results, and what to tell the operator. `usePrefix(text)` reads it again.
  */
 export async function planFor(board, { matches, notes, leaderboards }, usePrefix) {
-  const found = await compare(matches);
+  const found = await compare(board, matches);
   requireOwnIds(board, matches, found, usePrefix);
   const [fresh, wrong, differences] = [[], [], []];
   for (const match of matches) {

@@ -62,10 +62,10 @@ function requestsOf(matches) {
 
 /**
  * Asks the server what counts already, which logs nothing. Resolves to a Map from each match's id to
- * `{counted, periods, differences, hasNew}`: how many results count under that id, and where; how the given results
+ * `{counted, periods, differences, hasNew}`: how many final results count under that id, and where; how the given results
  * differ from those; and whether any of the given ones is new.
  */
-export async function compare(matches) {
+export async function compare(board, matches) {
   const found = new Map();
   for (const match of matches) found.set(match.match_id, { counted: 0, periods: [], differences: [], hasNew: false });
   for (const request of requestsOf(matches)) {
@@ -75,7 +75,16 @@ export async function compare(matches) {
     for (const [id, count] of Object.entries(answer.counted)) found.get(id).counted = count;
     for (const [id, periods] of Object.entries(answer.periods)) found.get(id).periods = periods;
   }
+  for (const [id, known] of found) {
+    const mayBeProvisional = board.scoring === "tournament" && known.counted && known.hasNew;
+    if (mayBeProvisional && isProvisional(await desk.client.get(matchAddress(board, id)))) known.counted = 0;
+  }
   return found;
+}
+
+/** Whether a match, as its trail gives it, is still on: its final results will take the place of those that it has. */
+export function isProvisional(trail) {
+  return trail.status === "counted" && trail.results.every((result) => result.provisional !== undefined);
 }
 
 /**
