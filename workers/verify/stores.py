@@ -8,6 +8,7 @@ from boards.definitions.leaderboards import leaderboard_in
 from boards.errors import Unavailable
 from boards.scoring.refold import reachable_standings, refold
 from boards.scoring.tally import Tally
+from pubsub.log import Gap
 from storage.ledger.jobs import Jobs
 from storage.ledger.periods import Periods
 from storage.ledger.postgres import SNAPSHOT, transaction
@@ -25,6 +26,7 @@ from workers.verify.positions import STALL_S, until
 
 async def verify(stores: Stores, connection: Connection, progress: Progress) -> AsyncIterator[Difference]:
     ledger = Ledger(connection)
+    await _require_no_gap(stores, ledger)
     await until_jobs_are_done(stores, connection)
     await stores.follower.catch_up()
     boards, lanes = stores.catalog.stored, []
@@ -61,6 +63,14 @@ async def until_jobs_are_done(stores: Stores, connection: Connection) -> None:
         elif time.monotonic() > deadline:
             raise Unavailable("a board or a period is waiting to be ranked again; see that both workers are running")
         await asyncio.sleep(0.1)
+
+
+async def _require_no_gap(stores: Stores, ledger: Ledger) -> None:
+    """A log that went back may end where the ledger stands, and yet hold reports that the ledger has never had."""
+    gaps = await stores.log.gaps(*await ledger.bookmarks())
+    if gaps:
+        fix = "Bring back the log or a later ledger; `rankcast rebuild --accept-loss` goes on without them"
+        raise Unavailable(f"{Gap(min(gaps))}, so results may be missing. {fix}")
 
 
 async def _check_totals(
