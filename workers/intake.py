@@ -22,6 +22,7 @@ from storage.rankings.reading import Rankings
 from storage.rankings.room import is_full, require_room
 from workers.retry import Retry
 from workers.stores import Stores
+from workers.tournament_limits import TournamentLimits
 
 EXCERPT_BYTES = 4096
 MAX_MATCHES = 2000
@@ -40,6 +41,7 @@ class IntakeWorker:
         self._retry = Retry("intake")
         self._last_batch_at = 0.0
         self._rankings: Rankings | None = None  # as last seen, for the count of leaderboards
+        self._tournaments = TournamentLimits(None)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -52,6 +54,7 @@ class IntakeWorker:
             with suppress(Unavailable):
                 generation = await current_generation(self._stores.redis, LIVE)
                 self._rankings = Rankings(generation, await generation.states())
+                self._tournaments = TournamentLimits(self._rankings)
             await asyncio.sleep(COUNT_INTERVAL_S)
 
     async def _consume(self) -> None:
@@ -104,6 +107,7 @@ class IntakeWorker:
             results = admit(catalog.served, parse_report(value), now)
             if self._rankings and is_full(self._rankings, limit):
                 await require_room(self._rankings, catalog.stored, results, limit)
+            await self._tournaments.require_room(catalog.stored, results)
         except Unavailable:
             raise
         except Refusal as refusal:

@@ -47,6 +47,8 @@ class Tally:
 
     def count(self, result: Result, leaderboards: Iterable[Leaderboard]) -> None:
         player_id = result.player_id
+        if result.provisional is not None:  # its board may have stopped being a tournament since
+            leaderboards = [leaderboard for leaderboard in leaderboards if leaderboard.board.is_tournament]
         for leaderboard in leaderboards:
             standings = self.standings[leaderboard]
             try:

@@ -1,5 +1,7 @@
-"""Which of a match's provisional results are still worth listing, of the thousands that it may have had."""
+"""Which of a match's provisional results still matter, of the thousands that it may have had."""
 
+from boards.definitions.board import Board
+from boards.definitions.leaderboards import calendar_of
 from boards.records import Result
 
 
@@ -23,6 +25,28 @@ def without_superseded(results: list[Result]) -> list[Result]:
         if result.provisional is None or (is_last and _match_of(result) not in finished):
             kept.append(result)
     return kept
+
+
+def makes_redundant(board: Board, later: Result, earlier: Result) -> bool:
+    """Whether a player's provisional result, wherever it counts, leaves no trace of their one before in that match."""
+    if later.held or later.revision != earlier.revision or (later.provisional or 0) <= (earlier.provisional or 0):
+        return False
+    if board.max_total is not None:  # the later one may have been set aside
+        return False
+    calendar = calendar_of(board)
+    if calendar.at(later.occurred_at, later.seasons) != calendar.at(earlier.occurred_at, earlier.seasons):
+        return False
+    if earlier.profile and (earlier.profile, _visibility(earlier)) != (later.profile, _visibility(later)):
+        return False
+    same_labels = earlier.group in (None, later.group) and earlier.team_id in (None, later.team_id)
+    return same_labels and later.occurred_at >= earlier.occurred_at
+
+
+def _visibility(result: Result) -> str:
+    """Who may see the profile that a result carries."""
+    if result.scope is None:
+        return "public"
+    return "private" if result.scope.until is None else "delayed"
 
 
 def _match_of(result: Result) -> tuple[str, str, int]:

@@ -17,6 +17,7 @@ from workers.maintenance.clock import SteadyClock
 from workers.maintenance.closing import Closer, Finalizer
 from workers.maintenance.jobs import JobRunner
 from workers.maintenance.lanes import LaneKeeper
+from workers.maintenance.pruning import Pruner
 from workers.maintenance.trimming import trim_log
 from workers.retry import Retry
 from workers.stores import Stores
@@ -47,7 +48,7 @@ class Maintenance:
         self._unsent_since: dict[int, float] = {}  # by revision
         self._catalog_shared = (0, 0.0)  # the log's origin then, and when
         follower, lanes = RulingsFollower(), LaneKeeper(stores)
-        closer = Closer(stores, follower)
+        closer, pruner = Closer(stores, follower), Pruner(stores)
         self._chores = [
             Chore("sending operators' changes", self._send_unsent),
             Chore("closing periods", lambda connection: closer.close_due(connection, self._clock.now_ms()), 1),
@@ -58,6 +59,7 @@ class Maintenance:
             Chore("sharing the catalog", self._share_catalog, SLOW_INTERVAL_S),
             Chore("checking the rankings against the log", lanes.check_against_log, SLOW_INTERVAL_S),
             Chore("deleting unused rankings", lanes.sweep_unused, SLOW_INTERVAL_S),
+            Chore("pruning provisional results", lambda connection: pruner.prune(connection, self._clock.now_ms()), 2),
             Chore("trimming the score log", self._trim, SLOW_INTERVAL_S),
             Chore(
                 "forgetting fingerprints", lambda _: lanes.forget_fingerprints(self._clock.now_ms()), SLOW_INTERVAL_S

@@ -11,6 +11,8 @@ UPDATE results SET periods = '{}' WHERE (board, match_id, who, revision) IN (
     ) AS first
 );
 CREATE INDEX ON results (board, received_at, seq) WHERE periods IS NOT NULL;
+-- A provisional result's `who` ends in 8 bytes that hold its number.
+CREATE INDEX ON results (received_at, part, seq) WHERE length(who) % 16 = 8;
 CREATE INDEX ON entries (board) WHERE board IS NOT NULL;
 
 -- A void of format 1 does not say whether a replacement came with it. It is an array of four, with the revision in its
