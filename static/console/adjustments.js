@@ -34,6 +34,7 @@ async function strangerWarning(id) {
 async function periodWarnings() {
   const periods = periodsNow(desk.board, desk.season);
   const closed = await closedAmong(desk.board, periods);
+  if (closed.includes(desk.season)) throw new Error(`${periodName(desk.season)} is closed. Reopen it first.`);
   const warnings = closed.map((period) => `${periodName(period)} is closed. Its final table will change.`);
   if (!periods.includes(desk.shownPeriod)) {
     warnings.push(`It counts in ${periodNames(periods)}, and not in ${periodName(desk.shownPeriod)}.`);
@@ -41,11 +42,10 @@ async function periodWarnings() {
   return warnings;
 }
 
-async function undo({ adjustment_id, player_id, points, season }) {
-  const closed = await closedAmong(desk.board, periodsNow(desk.board, season));
+async function undo({ adjustment_id, player_id, points }) {
   const effect = [
     `The ${signed(points)} given to ${player_id} stops counting.`,
-    closed.length && `That changes the final table of any closed period that it counts in: ${periodNames(closed)}.`,
+    "If it counts in a period that is closed, that final table changes too.",
   ];
   const body = await confirm("Undo this adjustment?", effect, "Undo");
   if (!body) return;

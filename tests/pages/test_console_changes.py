@@ -174,6 +174,13 @@ def test_a_penalty_on_a_closed_month_asks_before_it_changes_the_final_table(stac
     operator.confirm("Give anyway")
     expect(operator.page.locator(f'{LIVE} [data-player="winner"] .score')).to_have_text("7")
 
+    # Named as its season, a closed month takes no adjustment at all.
+    operator = sign_in(f"months:{entry(stack, 'months')['current']['monthly']}")
+    operator.open("Players")
+    operator.fill({"Player or team id": "winner", "Points": 2})
+    operator.press("Give penalty")
+    operator.expect_told("is closed. Reopen it first.")
+
 
 def test_a_player_who_first_scores_behind_a_freeze_is_revealed_and_the_count_stops_at_the_last(stack, sign_in):
     report(stack, "revealed", {"a": 5, "b": 3})
