@@ -24,6 +24,14 @@ split_by = ["country", "group", "team_id"]
 [boards.secret]
 windows = ["named"]
 private = true
+
+[boards.royale]
+windows = ["named"]
+scoring = "tournament"
+decimals = 1
+points = { placement = [12, 9.5], kills = 1 }
+zones = [{ name = "Finals", top_percent = 50.5 }]
+match_point = 50.5
 """
 
 

@@ -17,6 +17,8 @@ class Schemas:
         """The alternatives that a value may fit, with references followed."""
         if "$ref" in schema:
             return [self.named[schema["$ref"].rpartition("/")[2]]]
+        if isinstance(schema.get("type"), list):
+            return [{"type": kind} for kind in schema["type"]]
         alternatives = schema.get("anyOf") or schema.get("oneOf")
         if not alternatives:
             return [schema]

@@ -70,7 +70,7 @@ def test_a_profile_keeps_the_fields_that_are_not_set_and_clears_those_set_to_nul
 def test_it_lists_the_boards_and_makes_an_operators_call(csharp, stack, season):
     report(stack, season, ada=5)
     csharp.do("connect", url=stack.url, token=stack.admin_key)
-    assert [board["board"] for board in csharp.do("call", method="boards")] == ["global", "cup", "secret"]
+    assert [board["board"] for board in csharp.do("call", method="boards")] == ["global", "cup", "secret", "royale"]
     bonus = {"adjustment_id": season, "player_id": "ada", "points": 2, "season": season}
     assert "change" in csharp.do("request", method="POST", path="/v1/boards/cup/adjustments?wait=true", body=bonus)
     assert fresh(stack, f"/v1/leaderboards/cup:{season}/top")[0]["score"] == 7
@@ -98,6 +98,21 @@ def test_it_reads_an_earlier_revision_of_a_final_table(csharp, stack, season):
     view = {"view": "top", "with": {"leaderboard": f"cup:{season}"}}
     assert csharp.do("get", then={"at_revision": {"revision": 1}}, **view)[0]["score"] == 5
     assert csharp.fails("get", then={"at_revision": {"revision": 2}}, **view)["code"] == "not_found"
+
+
+def test_it_reports_a_tournament_by_placement_and_reads_its_matches(csharp, stack, season):
+    results = [
+        {"player_id": "ada", "placement": 2, "stats": {"kills": 4}, "details": {"replay": "r1"}},
+        {"player_id": "bob", "placement": 1},
+    ]
+    match = {"match_id": season, "board": "royale", "season": season, "provisional": 1, "results": results}
+    csharp.do("connect", url=stack.url, token=stack.report_key)
+    csharp.do("report", match=match, wait=True)
+    view = {"view": "top", "with": {"leaderboard": f"royale:{season}"}}
+    rows = csharp.do("get", then={"with_matches": {"count": 5, "ranks": True}}, **view)
+    assert_has(rows, fresh(stack, f"/v1/leaderboards/royale:{season}/top?matches=5&ranks=true"))
+    assert_has(rows[0]["matches"], [{"points": Decimal("13.5"), "placement": 2, "provisional": True, "rank": 1}])
+    assert_has(csharp.do("call", method="board", **{"with": {"board": "royale"}}), fresh(stack, "/v1/boards/royale"))
 
 
 def test_a_refusal_has_the_servers_code_and_message(csharp, stack, season):

@@ -66,6 +66,13 @@ namespace Rankcast
             Delay = json["delay"].AsDouble();
             Private = json["private"].AsBool();
             Format = json["format"].AsString();
+            Stats = json["stats"].Strings();
+            Points = json["points"].OrNull();
+            Zones = json["zones"].ListOf(zone => new Zone(zone));
+            CountBest = json["count_best"].LongOrNull();
+            Discard = json["discard"].LongOrNull();
+            MissedPoints = json["missed_points"].DecimalOrNull();
+            MatchPoint = json["match_point"].DecimalOrNull();
             Frozen = json["frozen"].AsBool();
             Current = json["current"].MapOf(period => period.AsString());
             Periods = json["periods"].ListOf(period => new Period(period));
@@ -102,6 +109,16 @@ namespace Rankcast
         /// <summary>"number", or "time" where scores are seconds.</summary>
         public string Format { get; }
 
+        public IReadOnlyList<string> Stats { get; }
+
+        /// <summary>The table of points: a list under "placement", and a number for each stat.</summary>
+        public JsonValue Points { get; }
+
+        public IReadOnlyList<Zone> Zones { get; }
+        public long? CountBest { get; }
+        public long? Discard { get; }
+        public decimal? MissedPoints { get; }
+        public decimal? MatchPoint { get; }
         public bool Frozen { get; }
 
         /// <summary>The current period of each window.</summary>
@@ -115,6 +132,27 @@ namespace Rankcast
 
         /// <summary>The keys that were given for it, as a PUT takes them.</summary>
         public JsonValue Definition { get; }
+    }
+
+    /// <summary>A named part of a table. Only the limits that it has are set.</summary>
+    public sealed class Zone
+    {
+        internal Zone(JsonValue json)
+        {
+            Name = json["name"].AsString();
+            Top = json["top"].LongOrNull();
+            TopPercent = json["top_percent"].DecimalOrNull();
+            Bottom = json["bottom"].LongOrNull();
+            MinScore = json["min_score"].DecimalOrNull();
+            MaxScore = json["max_score"].DecimalOrNull();
+        }
+
+        public string Name { get; }
+        public long? Top { get; }
+        public decimal? TopPercent { get; }
+        public long? Bottom { get; }
+        public decimal? MinScore { get; }
+        public decimal? MaxScore { get; }
     }
 
     /// <summary>A period that has results.</summary>

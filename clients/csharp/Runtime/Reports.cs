@@ -24,6 +24,9 @@ namespace Rankcast
         /// <summary>By default the time at which the server receives it.</summary>
         public DateTimeOffset? OccurredAt { get; set; }
 
+        /// <summary>In a tournament: a number that grows while the match is on. Leave it null at the end.</summary>
+        public long? Provisional { get; set; }
+
         internal JsonValue ToJson()
         {
             JsonValue json = JsonValue.NewObject();
@@ -32,6 +35,7 @@ namespace Rankcast
             json.SetIfGiven("board", Board);
             json.SetIfGiven("season", Season);
             json.SetIfGiven("occurred_at", OccurredAt?.ToString("o", CultureInfo.InvariantCulture));
+            if (Provisional.HasValue) json["provisional"] = Provisional.Value;
             return json;
         }
     }
@@ -46,8 +50,19 @@ namespace Rankcast
         }
 
         public string PlayerId { get; set; }
+
+        /// <summary>May be null where the board has a table of points.</summary>
         public decimal? Points { get; set; }
+
         public Dictionary<string, long> TieBreakers { get; } = new Dictionary<string, long>();
+        public Dictionary<string, long> Stats { get; } = new Dictionary<string, long>();
+
+        /// <summary>The finishing place, from 1.</summary>
+        public int? Placement { get; set; }
+
+        /// <summary>An object of up to 1 KiB, such as a replay's link.</summary>
+        public JsonValue Details { get; set; }
+
         public string Name { get; set; }
         public string Avatar { get; set; }
         public string Country { get; set; }
@@ -55,6 +70,7 @@ namespace Rankcast
         public string Group { get; set; }
         public string TeamId { get; set; }
         public string TeamName { get; set; }
+        public string TeamAvatar { get; set; }
 
         internal JsonValue ToJson()
         {
@@ -62,6 +78,9 @@ namespace Rankcast
             json["player_id"] = PlayerId;
             if (Points.HasValue) json["points"] = Points.Value;
             json.SetIfGiven("tie_breakers", JsonFields.ObjectOf(TieBreakers));
+            json.SetIfGiven("stats", JsonFields.ObjectOf(Stats));
+            if (Placement.HasValue) json["placement"] = (long)Placement.Value;
+            json.SetIfGiven("details", Details);
             json.SetIfGiven("name", Name);
             json.SetIfGiven("avatar", Avatar);
             json.SetIfGiven("country", Country);
@@ -69,6 +88,7 @@ namespace Rankcast
             json.SetIfGiven("group", Group);
             json.SetIfGiven("team_id", TeamId);
             json.SetIfGiven("team_name", TeamName);
+            json.SetIfGiven("team_avatar", TeamAvatar);
             return json;
         }
     }

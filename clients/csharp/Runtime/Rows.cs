@@ -17,6 +17,14 @@ namespace Rankcast
             Metadata = json["metadata"].OrNull();
             Group = json["group"].StringOrNull();
             TeamId = json["team_id"].StringOrNull();
+            Stats = json["stats"].MapOf(stat => stat.LongOrNull());
+            Details = json["details"].OrNull();
+            Zone = json["zone"].StringOrNull();
+            Played = json["played"].IntOrNull();
+            PreviousRank = json["previous_rank"].LongOrNull();
+            MatchPoint = json["match_point"].IsTrue();
+            Champion = json["champion"].IsTrue();
+            Matches = json["matches"].ListOf(match => new MatchScore(match));
         }
 
         public long Rank { get; }
@@ -35,7 +43,53 @@ namespace Rankcast
         public string Group { get; }
         public string TeamId { get; }
 
+        /// <summary>By name, the tie-breakers included.</summary>
+        public IReadOnlyDictionary<string, long?> Stats { get; }
+
+        /// <summary>Those of the result that makes the standing.</summary>
+        public JsonValue Details { get; }
+
+        public string Zone { get; }
+
+        /// <summary>In a tournament: how many matches the player has a result in.</summary>
+        public int? Played { get; }
+
+        /// <summary>In a tournament: the rank without the last match.</summary>
+        public long? PreviousRank { get; }
+
+        public bool MatchPoint { get; }
+        public bool Champion { get; }
+
+        /// <summary>A tournament's last matches, oldest first, for a view that was made WithMatches.</summary>
+        public IReadOnlyList<MatchScore> Matches { get; }
+
         internal static IReadOnlyList<Row> ListFrom(JsonValue json) => json.RequiredListOf(item => new Row(item));
+    }
+
+    /// <summary>What a player got in one match of a tournament.</summary>
+    public sealed class MatchScore
+    {
+        internal MatchScore(JsonValue json)
+        {
+            MatchId = json["match_id"].AsString();
+            Points = json["points"].DecimalOrNull();
+            Placement = json["placement"].LongOrNull();
+            Counted = json["counted"].AsBool();
+            Provisional = json["provisional"].IsTrue();
+            Rank = json["rank"].LongOrNull();
+        }
+
+        public string MatchId { get; }
+        public decimal? Points { get; }
+        public long? Placement { get; }
+
+        /// <summary>False for a discard, and where there are no points.</summary>
+        public bool Counted { get; }
+
+        public bool Provisional { get; }
+
+        /// <summary>The player's rank after this match, if that was asked for.</summary>
+        public long? Rank { get; }
     }
 
     /// <summary>A player's row, with their neighbours in rank order.</summary>

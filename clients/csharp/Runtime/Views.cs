@@ -22,6 +22,13 @@ namespace Rankcast
         /// <summary>The same view of an earlier revision of a closed period's table. It takes the report key.</summary>
         public View<T> AtRevision(long revision) => With("revision", revision);
 
+        /// <summary>The same view, with a tournament's last matches in each row, and the rank after each.</summary>
+        public View<T> WithMatches(int count, bool ranks = false)
+        {
+            ApiPath path = ApiPath.From(Path).With("matches", count).With("ranks", ranks ? "true" : null);
+            return new View<T>(path, Read, Players);
+        }
+
         View<T> With(string parameter, long value) =>
             new View<T>(ApiPath.From(Path).With(parameter, value), Read, Players);
     }
