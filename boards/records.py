@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import msgspec
 from xxhash import xxh3_64_intdigest
@@ -201,9 +201,18 @@ class Definition(Change, tag=17):
     board: str  # a Board, in JSON
 
 
+class NamedKey(Change, tag=30):
+    """A key with a name, from this revision on. It goes to the log's catalog, as a Definition does."""
+
+    name: str
+    role: Literal["reporter", "operator", "admin"]
+    boards: tuple[str, ...]  # their names, or "*"
+    digest: bytes | None  # the key's SHA-256; None revokes it
+
+
 Entry = Result | ResultV1 | ProfileChange | Adjustment | AdjustmentV1 | Verdict | Erasure  # of a player's history
 Marker = Ban | Void | Closing | Freeze | Reveal | Clearing | Redefinition  # these decide how entries count
-CatalogRecord = Definition
+CatalogRecord = Definition | NamedKey
 Record = Entry | Marker | Refold | Rejected | Audit | CatalogRecord
 
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -14,6 +14,7 @@ from jwt.types import Options
 
 from boards.definitions.board import Board
 from boards.errors import ConfigError, Refusal
+from boards.records import NamedKey
 from boards.text import quoted
 
 Role = Literal["public", "metrics", "report", "operator", "admin"]
@@ -49,6 +50,7 @@ class Caller(msgspec.Struct, frozen=True):
     live: bool = False
     expires_at: float = math.inf
     name: str | None = None  # of a key, which the audit trail gives as `by`
+    revision: int = 0  # at which a named key was added
 
     @property
     def has_every_board(self) -> bool:
@@ -56,9 +58,11 @@ class Caller(msgspec.Struct, frozen=True):
 
     def require(self, role: Role) -> None:
         """Refuses unless this caller may use a route that needs `role`."""
-        if role == "public" or role in INCLUDED_ROLES[self.role]:
+        if role == "public":
             return
         self._require_unexpired()
+        if role in INCLUDED_ROLES[self.role]:
+            return
         code = "unauthorized" if self is ANYONE or role == "metrics" else "forbidden"
         raise Refusal(code, f"this needs {KEYS_FOR[role]}, sent as `Authorization: Bearer KEY`")
 
@@ -117,15 +121,25 @@ class Caller(msgspec.Struct, frozen=True):
 ANYONE = Caller()
 
 
+class UnknownKey(Refusal):
+    """A credential is no token, and no key that this gateway has heard of yet."""
+
+    def __init__(self) -> None:
+        super().__init__("unauthorized", "the key or token is not valid here")
+
+
 class Keys:
     """Tells who sent a key or a token.
 
-    Each argument may hold several values, comma-separated, so that one can be rotated without a gap.
+    Each argument may hold several values, comma-separated, so that one can be rotated without a gap. Named keys come
+    from the catalog, through `learn`.
     """
 
     def __init__(self, report: str, admin: str, token_secret: str, metrics: str = "") -> None:
         # Looked up by digest, so that the time taken says nothing about a key.
         self._callers: dict[bytes, Caller] = {}
+        self._named: dict[str, NamedKey] = {}  # the latest record of each name
+        self._revoked: set[bytes] = set()
         everywhere = frozenset([EVERY_BOARD])
         self._add(report, Caller("report", everywhere, name="report key"))
         self._add(admin, Caller("admin", everywhere, name="admin key"))
@@ -143,11 +157,53 @@ class Keys:
 
     def identify(self, credential: str) -> Caller:
         """The holder of a key or a token."""
-        return self._callers.get(_digest(credential)) or self.from_token(credential)
+        digest = _digest(credential)
+        caller = self._callers.get(digest)
+        if caller:
+            return caller
+        if digest in self._revoked:
+            raise Refusal("unauthorized", "the key has been revoked; get a new one")
+        if credential.count(".") != 2:
+            raise UnknownKey
+        return self.from_token(credential)
 
     def from_token(self, token: str) -> Caller:
         """The holder of a token, even one that has expired. It takes no key: a URL is no place for one."""
         return self._verified(token[:MAX_CREDENTIAL_BYTES])
+
+    def learn(self, records: Iterable[NamedKey]) -> None:
+        """Takes in named keys and their revocations, in any order and any number of times."""
+        for record in records:
+            known = self._named.get(record.name)
+            if known and known.revision >= record.revision:
+                if record.digest and record.digest != known.digest:
+                    self._revoked.add(record.digest)
+                continue
+            self._named[record.name] = record
+            if known and known.digest:
+                self._revoked.add(known.digest)
+                if self._callers.get(known.digest) == _caller_of(known):
+                    del self._callers[known.digest]
+            if record.digest:
+                self._callers.setdefault(record.digest, _caller_of(record))
+
+    def named(self) -> list[NamedKey]:
+        """The named keys that work, by name."""
+        return [key for _, key in sorted(self._named.items()) if key.digest]
+
+    def latest(self, name: str) -> NamedKey | None:
+        """The last key of this name, or its revocation."""
+        return self._named.get(name)
+
+    def is_reserved(self, name: str) -> bool:
+        return name in ("report key", "admin key", "metrics key")
+
+    def has_known(self, digest: bytes) -> bool:
+        return digest in self._callers or digest in self._revoked
+
+    def is_revoked(self, caller: Caller) -> bool:
+        """Whether a caller's named key has been revoked since they were identified."""
+        return caller.revision > 0 and self._named[caller.name or ""].revision != caller.revision
 
     def _add(self, keys: str, caller: Caller) -> None:
         for key in _listed(keys):
@@ -192,6 +248,11 @@ def signing_key(secret: str, algorithm: str = "HS256") -> jwt.PyJWK:
     return jwt.PyJWK({"kty": "oct", "k": base64.urlsafe_b64encode(secret.encode()).decode()}, algorithm)
 
 
+def _caller_of(key: NamedKey) -> Caller:
+    role: Role = "report" if key.role == "reporter" else key.role
+    return Caller(role, frozenset(key.boards), name=key.name, revision=key.revision)
+
+
 def _listed(values: str) -> list[str]:
     return [value for value in map(str.strip, values.split(",")) if value]
 
@@ -204,4 +265,4 @@ def _secrets(values: str) -> list[jwt.PyJWK]:
 
 
 def _digest(key: str) -> bytes:
-    return hashlib.blake2s(key.encode(errors="replace")).digest()
+    return hashlib.sha256(key.encode(errors="replace")).digest()

@@ -13,9 +13,11 @@ from gateway.access import Keys
 from gateway.metrics import Metrics
 from gateway.overload import Overload
 from gateway.push.hub import Hub
+from gateway.push.player_feeds import PlayerFeeds
 from gateway.views.cache import ViewCache
 from gateway.views.log_watch import LogWatch
 from gateway.views.paths import Paths
+from gateway.views.players import PlayerReader
 from gateway.views.reader import Reader
 from gateway.views.tracker import POLL_INTERVAL_S, Tracker
 from pubsub.following import CatalogFollower
@@ -75,6 +77,11 @@ class Gateway:
         self._was_ready = False
         self._track_lanes()
         self.live = self.trackers[0]
+        self.players = PlayerReader(self.reader, self.live, postgres)
+        self.player_feeds = PlayerFeeds(
+            self.hub, self.catalog, self.reader, self.players, self.live.changes, settings.push_interval_s
+        )
+        follower.on_keys = keys.learn
         follower.on_change = self._follow_boards
 
     @property
@@ -154,6 +161,7 @@ class Gateway:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._notices.listen(self._hear))
             tasks.create_task(self.hub.run())
+            tasks.create_task(self.player_feeds.run())
             tasks.create_task(self.follower.run())
             tasks.create_task(_every(POLL_INTERVAL_S, self._watch_log))
             tasks.create_task(_every(presence.INTERVAL_S, self._maintain))

@@ -8,7 +8,7 @@ from typing import NoReturn
 from boards.definitions.board import Board
 from boards.definitions.catalog import Catalog
 from boards.errors import Unavailable
-from boards.records import CatalogRecord, Definition, Record, decode_record, encode
+from boards.records import CatalogRecord, Definition, NamedKey, Record, decode_record, encode
 from pubsub.appender import Appender
 from pubsub.log import CatalogReader, ScoreLog
 
@@ -21,6 +21,7 @@ class CatalogFollower:
     def __init__(self, log: ScoreLog, reader: CatalogReader) -> None:
         self.catalog = Catalog()
         self.on_change: Callable[[list[Board]], None] = lambda boards: None
+        self.on_keys: Callable[[list[NamedKey]], None] = lambda keys: None
         self.appender = Appender(log)
         self._log = log
         self._reader = reader
@@ -42,6 +43,7 @@ class CatalogFollower:
     def take(self, entries: list[bytes]) -> None:
         """Takes in entries of the catalog, from the log or from a copy."""
         records = list(map(decode_record, entries))
+        self.on_keys([record for record in records if isinstance(record, NamedKey)])
         changed = self.catalog.add(record for record in records if isinstance(record, Definition))
         if changed:
             self.on_change(changed)

@@ -10,12 +10,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from boards.errors import Refusal
 from boards.text import quoted
+from gateway.access import Caller, UnknownKey
 from gateway.core import Gateway
 from gateway.http.call import Call, read_body
 from gateway.http.documents import asyncapi, openapi
 from gateway.http.pages import page_routes
 from gateway.http.responses import PREFLIGHT, Response, error_response, json_response
 from gateway.http.routes import APPLY, ROUTES, Endpoint
+from gateway.http.scope import require_route
 
 logger = logging.getLogger(__name__)
 
@@ -71,15 +73,24 @@ class _Resource:
             refused.headers.append((b"allow", allowed.encode()))
             await refused(scope, receive, send)
             return
-        caller = gateway.keys.from_header(request.headers.get("authorization"))
+        caller = await _identify(gateway, request.headers.get("authorization"))
         caller.require(endpoint.role)
-        if endpoint.role == "report" and not self._app.takes_reports:
+        if endpoint.role == "report" and endpoint.method != "GET" and not self._app.takes_reports:
             raise Refusal("forbidden", "reports are taken only on the report port, over mutual TLS")
         if endpoint.role in ("operator", "admin"):
             _refuse_unknown_parameters(endpoint, request)
         body = await read_body(request, endpoint.max_body_bytes) if endpoint.body else b""
         response = await _handle(endpoint, Call(gateway, request, caller, body))
         await response(scope, receive, send)
+
+
+async def _identify(gateway: Gateway, authorization: str | None) -> Caller:
+    """A key may have been added through another gateway a moment ago."""
+    try:
+        return gateway.keys.from_header(authorization)
+    except UnknownKey:
+        await gateway.catch_up()
+    return gateway.keys.from_header(authorization)
 
 
 def _refuse_unknown_parameters(endpoint: Endpoint, request: Request) -> None:
@@ -94,11 +105,17 @@ async def _handle(endpoint: Endpoint, call: Call) -> ASGIApp:
     """A board may have been made through another gateway a moment ago, so this one catches up before it denies it."""
     boards = call.gateway.boards
     try:
-        return await endpoint.handler(call)
+        return await _handle_once(endpoint, call)
     except Refusal as refusal:
         if refusal.code != "unknown_board" and boards:
             raise
         await call.gateway.catch_up()
         if call.gateway.boards is boards:
             raise
+    return await _handle_once(endpoint, call)
+
+
+async def _handle_once(endpoint: Endpoint, call: Call) -> ASGIApp:
+    if endpoint.role != "public":
+        require_route(call, endpoint.path)
     return await endpoint.handler(call)

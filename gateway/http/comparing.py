@@ -13,6 +13,7 @@ from boards.reports.admit import admit
 from boards.reports.bodies import parse_report
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
+from gateway.http.scope import require_matches
 from gateway.http.trail_bodies import ListedResult, listed_result, periods_of
 from storage.ledger.audit import AuditTrail
 from storage.ledger.reading import identity_of
@@ -34,7 +35,9 @@ class Comparison(msgspec.Struct):
 
 async def compare(call: Call) -> Response:
     boards, by_board = call.gateway.catalog.stored, defaultdict(list)
-    for result in admit(call.gateway.boards, parse_report(call.body), now_ms()):
+    matches = parse_report(call.body)
+    require_matches(call, matches)
+    for result in admit(call.gateway.boards, matches, now_ms()):
         if not result.scorer:
             by_board[boards[result.board]].append(result)
     comparison = Comparison([], [], {}, {})

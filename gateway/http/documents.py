@@ -6,12 +6,15 @@ from typing import Any, get_args
 
 import msgspec
 
+from gateway.http.players import get_standings
+from gateway.http.reading import get_view
 from gateway.http.responses import Failure
-from gateway.http.routes import BOARD, LEADERBOARD, MATCH, ROUTES, Endpoint
+from gateway.http.routes import BOARD, MATCH, ROUTES, Endpoint
 from gateway.push.messages import ClientMessage, ServerMessage
 from gateway.push.websocket import SOCKET_PATH
 from gateway.statuses import ERRORS
 from gateway.views.paths import MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_MATCHES, MAX_OFFSET
+from gateway.views.players import MAX_LEADERBOARDS
 
 REFERENCE = "#/components/schemas/{name}"
 TEXT = {"type": "string"}
@@ -27,6 +30,7 @@ QUERIES: dict[str, dict[str, Any]] = {
     "column": {"type": "array", "items": TEXT},
     "rebuild": {"type": "boolean", "description": "Lets a board that has results be ranked again under new rules."},
     "set_aside": {"type": "boolean", "description": "Lets new rules set results aside."},
+    "leaderboard": {"type": "array", "items": TEXT, "maxItems": MAX_LEADERBOARDS},
     "wait": {"type": "boolean", "description": "Answer 200 once it is ranked, or 202 after five seconds."},
 }
 
@@ -75,7 +79,7 @@ def _operation(route: Endpoint, schema_of: dict[Any, Any]) -> dict[str, Any]:
         responses["202"] = {"description": "Durable, and not yet known to be ranked", "content": content(route.answer)}
     if route.method == "PUT" and route.path == BOARD:
         responses["201"] = {"description": "The board was made", "content": content(route.answer)}
-    if route.method == "GET" and route.path.startswith(LEADERBOARD):
+    if route.method == "GET" and route.handler in (get_view, get_standings):
         responses["200"]["content"] |= content("text/event-stream")
         responses["304"] = {"description": "The ETag in If-None-Match is current"}
     for status in sorted({status for status, _ in ERRORS.values()} - {405, 500}):

@@ -63,7 +63,6 @@ async def status(call: Call) -> Response:
 
 
 async def metrics(call: Call) -> Response:
-    call.caller.require("metrics")
     gateway, measures = call.gateway, call.gateway.metrics
     lag = await _lag(gateway)
     for worker, seconds in msgspec.structs.asdict(lag).items():

@@ -18,6 +18,7 @@ from boards.text import CONTROL, checked_text
 from gateway.core import WAIT_S, Gateway
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
+from gateway.http.scope import require_records
 from storage.ledger.jobs import Jobs
 from storage.ledger.outbox import Draft, Premise, Request, submit
 
@@ -69,6 +70,7 @@ async def perform(call: Call, drafter: Drafter, reason: str | None = None) -> tu
 
     async def make_draft(revision: int) -> Draft:
         draft = await drafter(Operation(call, revision, audited_reason))
+        require_records(call, draft.records)
         boards.update(record.board for record in draft.records if isinstance(record, Audit))
         return draft
 

@@ -12,7 +12,7 @@ from gateway.access import Caller, Visibility
 from gateway.core import Gateway
 from gateway.http.call import Call
 from gateway.http.responses import ANY_ORIGIN, JSON, Response, error_body
-from gateway.push.sse import EventStream
+from gateway.push.sse import EventStream, event_stream
 from gateway.views.paths import PREFIX, View
 from gateway.views.reader import Reading
 
@@ -73,7 +73,7 @@ def view_response(target: str, view: View, reading: Reading, known_tags: bytes) 
 async def get_view(call: Call) -> Response | EventStream:
     request = call.request
     if request.method == "GET" and "text/event-stream" in request.headers.get("accept", ""):
-        return EventStream(call.gateway.hub, call.caller, call.target)
+        return await event_stream(call.gateway, call.caller, call.target)
     friends = call.json(Friends).players if request.method == "POST" else None
     view, visibility = _authorised(call.gateway, call.caller, call.target, friends)
     known_tags = request.headers.get("if-none-match", "").encode("latin-1")

@@ -18,6 +18,7 @@ from boards.reports.bodies import ProfileUpdate, parse_report
 from gateway.core import WAIT_S, Gateway
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
+from gateway.http.scope import require_matches
 from gateway.http.tournament_limits import require_tournament_room
 from gateway.views.bodies import Row
 from gateway.views.paths import Selector, View
@@ -49,6 +50,7 @@ async def report(call: Call) -> Response:
     if gateway.overload.shedding:
         raise Unavailable("reports are arriving faster than they can be ranked; send this one again")
     waits, matches, boards = call.waits, parse_report(call.body), gateway.catalog.stored
+    require_matches(call, matches)
     results = admit(gateway.boards, matches, now_ms(), gateway.live.mirror.closed)
     has_tournament = any(find_board(gateway.boards, name).is_tournament for name in {match.board for match in matches})
     rankings, limit = gateway.live.mirror.rankings, gateway.settings.max_leaderboards

@@ -22,6 +22,8 @@ from gateway.http import (
     correcting,
     exporting,
     health,
+    keys,
+    players,
     reading,
     redefining,
     reporting,
@@ -42,6 +44,8 @@ from gateway.http.trail_bodies import (
     Rejection,
 )
 from gateway.views.bodies import PlayerView, Row, Summary
+from gateway.views.history import PeriodStanding
+from gateway.views.players import PlayerStandings
 
 SPLITS = ("country", "group", "team_id", "token", "revision")
 MATCHES = ("matches", "ranks")
@@ -103,6 +107,12 @@ ROUTES = [
              list[Row], (*SPLITS, *MATCHES), reading.Friends),
     _view("/splits", "The countries, groups and teams that have players", dict[str, list[str]]),
     _view("", "A leaderboard's size, status and dates", Summary),
+    Endpoint("GET", PLAYER, "public", "A player's profile, and their rows on several leaderboards",
+             players.get_standings, PlayerStandings, ("leaderboard", "token")),
+    Endpoint("GET", LEADERBOARD + "/search", "public", "The players whose names start so", players.search,
+             list[Row], ("name", *SPLITS)),
+    Endpoint("GET", BOARD + "/players/{player_id}/history", "public", "A player's rank in each period",
+             players.get_history, list[PeriodStanding], ("window", *PAGING, "token")),
     Endpoint("GET", "/v1/boards", "public", "The boards, their rules and their periods", boards.list_boards,
              list[boards.BoardDescription], (*PAGING, "token")),
     Endpoint("GET", BOARD, "public", "One board", boards.get_board, boards.BoardDescription, ("token",)),
@@ -146,6 +156,11 @@ ROUTES = [
     _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[ListedResult]),
     _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[Rejection]),
     Endpoint("GET", "/v1/status", "operator", "Viewers and lag", health.status, health.Overview),
+
+    Endpoint("GET", "/v1/key", "report", "The caller's own key", keys.describe_own, keys.KeyDescription),
+    Endpoint("GET", "/v1/keys", "admin", "The named keys", keys.list_keys, list[keys.ListedKey]),
+    _change("PUT", "/v1/keys/{name}", "Add a named key, by its hash", keys.add, keys.NewKey, role="admin"),
+    _change("DELETE", "/v1/keys/{name}", "Revoke a named key", keys.revoke, role="admin"),
 
     Endpoint("GET", "/healthz", "public", "Alive", health.healthz, health.Health),
     Endpoint("GET", "/readyz", "public", "Able to take reports and serve reads", health.readyz, health.Health),

@@ -13,6 +13,7 @@ from boards.scoring.refold import Verdicts, is_allowed, meant_for, verdict_on
 from boards.text import quoted
 from gateway.http.call import Call
 from gateway.http.responses import Response, json_response
+from gateway.http.scope import listed_boards
 from gateway.http.trail_bodies import (
     Banned,
     ListedResult,
@@ -101,7 +102,7 @@ async def list_bans(call: Call) -> Response:
 async def list_changes(call: Call) -> Response:
     changes = []
     async with call.gateway.ledger(exact=False) as ledger:
-        for line in await ledger.changes(call.paging(50)):
+        for line in await ledger.changes(call.paging(50), listed_boards(call)):
             is_replacement = line.action == "replace" and line.board and line.target
             results = await ledger.match_results([str(line.board)], str(line.target)) if is_replacement else None
             changes.append(listed_change(line, results))
@@ -110,7 +111,8 @@ async def list_changes(call: Call) -> Response:
 
 async def list_reviews(call: Call) -> Response:
     """Those that a void or a correction has overtaken are left out."""
-    paging, boards = call.paging(), call.gateway.catalog.stored
+    paging = call.paging()
+    boards = {key: board for key, board in call.gateway.catalog.stored.items() if call.caller.covers(board)}
     pending: list[Result] = []
     async with call.gateway.ledger(exact=False) as ledger:
         page = Paging(MAX_LIMIT, 0)
@@ -129,7 +131,7 @@ async def list_reviews(call: Call) -> Response:
 
 async def list_rejected(call: Call) -> Response:
     async with call.gateway.ledger(exact=False) as ledger:
-        return json_response(list(map(listed_rejection, await ledger.rejected(call.paging()))))
+        return json_response(list(map(listed_rejection, await ledger.rejected(call.paging(), listed_boards(call)))))
 
 
 async def with_statuses(ledger: AuditTrail, boards: StoredBoards, results: list[Result]) -> list[ListedResult]:

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class Feed:
-    __slots__ = ("channel", "due", "problem", "reading", "stamp", "view", "watchers")
+    __slots__ = ("channel", "due", "problem", "reading", "sending", "stamp", "view", "watchers")
 
     def __init__(self, channel: "Channel", view: View) -> None:
         self.channel = channel
@@ -36,6 +36,7 @@ class Feed:
         self.problem: Refusal | None = None  # why there has been no reading yet
         self.stamp: Stamp | None = None  # under which it was read; None if it must be read again
         self.due = 0.0
+        self.sending = False  # some watchers have yet to be given the reading
 
     def message(self, path: str) -> Outgoing | None:
         if self.reading:
@@ -148,7 +149,9 @@ class Channel:
             if feed.take(outcome, stamp):
                 if had_reading:
                     changed.append(feed)
+                feed.sending = True
                 await self._broadcast(feed)
+                feed.sending = False
         return changed
 
     async def _broadcast(self, feed: Feed) -> None:

@@ -1,14 +1,17 @@
 """One view as server-sent events."""
 
 import asyncio
+from contextlib import suppress
 
 from starlette.types import Receive, Scope, Send
 
+from boards.errors import Unavailable
 from gateway.access import Caller
+from gateway.core import Gateway
 from gateway.http.responses import ANY_ORIGIN
-from gateway.push.hub import Hub
 from gateway.push.messages import Outgoing
 from gateway.push.subscriber import Subscriber
+from gateway.push.subscriptions import has_guess
 
 HEADERS = [
     (b"content-type", b"text/event-stream"),
@@ -23,11 +26,11 @@ class EventStream(Subscriber):
 
     __slots__ = ("_next",)
 
-    def __init__(self, hub: Hub, caller: Caller, target: str) -> None:
-        super().__init__(hub, caller)
+    def __init__(self, gateway: Gateway, caller: Caller, target: str) -> None:
+        super().__init__(gateway, caller)
         self._next: asyncio.Queue[Outgoing | None] = asyncio.Queue()
         self.subscribe(target)
-        hub.members.add(self)
+        self.hub.members.add(self)
 
     def write(self, message: Outgoing) -> None:
         self._next.put_nowait(message)
@@ -57,3 +60,11 @@ class EventStream(Subscriber):
         finally:
             listening.cancel()
             self.end()
+
+
+async def event_stream(gateway: Gateway, caller: Caller, target: str) -> EventStream:
+    """Subscribes, once the gateway knows of any new board that a bare name in the URL may mean."""
+    if has_guess(gateway.paths, target):
+        with suppress(Unavailable):
+            await gateway.catch_up()
+    return EventStream(gateway, caller, target)

@@ -6,13 +6,17 @@ import sys
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from boards.errors import Refusal
 from boards.reports.bodies import Id
 from gateway.access import Caller
+from gateway.core import Gateway
 from gateway.push import messages
-from gateway.push.hub import Hub
 from gateway.push.messages import HEARTBEAT, Outgoing
+from gateway.push.player_feeds import PlayerSubscription
 from gateway.push.subscriptions import Subscription, ViewSubscription
+from gateway.views import players as player_views
 
 HEARTBEAT_INTERVAL_S = 15.0  # well inside the 60 seconds after which proxies drop a silent connection
 MAX_SUBSCRIPTIONS = 128
@@ -24,15 +28,26 @@ NO_PATH = ""  # where the messages that belong to no subscription wait for a slo
 class Subscriber:
     """A connection that is pushed views. It keeps each subscription within what its caller may see."""
 
-    __slots__ = ("_caller", "_next_expiry", "_owed", "_subscriptions", "descriptor", "hub", "idle", "sent_at")
+    __slots__ = (
+        "_caller",
+        "_next_expiry",
+        "_owed",
+        "_subscriptions",
+        "descriptor",
+        "gateway",
+        "hub",
+        "idle",
+        "sent_at",
+    )
 
-    def __init__(self, hub: Hub, caller: Caller) -> None:
-        self.hub = hub
+    def __init__(self, gateway: Gateway, caller: Caller) -> None:
+        self.gateway = gateway
+        self.hub = gateway.hub
         self._caller = caller
         self._subscriptions: dict[str, Subscription] = {}
         self._next_expiry = math.inf  # of the tokens in use
         self._owed: dict[str, Outgoing] | None = None  # the newest for each path, while the reader is behind
-        self.sent_at = hub.now
+        self.sent_at = self.hub.now
         self.descriptor = -1
         self.idle: asyncio.WriteTransport | None = None
 
@@ -77,7 +92,11 @@ class Subscriber:
             raise Refusal("too_large", f"path takes up to {MAX_PATH_CHARACTERS} characters; send friends as `players`")
         path = sys.intern(path)
         self.unsubscribe(path)
-        subscription = ViewSubscription(self.hub, self, path, players)
+        subscription: Subscription
+        if path.startswith(player_views.PREFIX):
+            subscription = PlayerSubscription(self.gateway.player_feeds, self, path)
+        else:
+            subscription = ViewSubscription(self.hub, self, path, players)
         if len(self._subscriptions) >= MAX_SUBSCRIPTIONS:
             raise Refusal("too_many", f"a connection takes up to {MAX_SUBSCRIPTIONS} subscriptions; open another")
         if subscription.rows + sum(other.rows for other in self._subscriptions.values()) > MAX_ROWS:
@@ -109,10 +128,13 @@ class Subscriber:
             self._end_subscription(path, refusal)
 
     def tick(self, now: float) -> None:
-        """Sends a heartbeat after a silence, and ends what rested on a token that has expired."""
+        """Sends a heartbeat after a silence, and ends what rested on an expired token or a revoked key."""
         if now - self.sent_at >= HEARTBEAT_INTERVAL_S and self._owed is None:
             self.push(NO_PATH, HEARTBEAT)
         if self._next_expiry < math.inf and self._next_expiry <= time.time():
+            self._authorise_all()
+        if self._caller.revision and self.hub.keys.is_revoked(self._caller):
+            self._caller = replace(self._caller, expires_at=0, revision=0)
             self._authorise_all()
 
     def end(self) -> None:

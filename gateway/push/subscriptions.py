@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from boards.errors import Refusal
 from boards.reports.bodies import Id
 from gateway.access import Caller
+from gateway.push.fanout import Watcher
 from gateway.push.hub import Hub
-from gateway.push.watch import Follower, Watch
+from gateway.push.watch import Watch
+from gateway.views import paths, players
 
 
 class Subscription(Protocol):
@@ -30,7 +33,7 @@ class ViewSubscription(Watch):
 
     __slots__ = ("_friends", "_view", "token")
 
-    def __init__(self, hub: Hub, watcher: Follower, path: str, friends: Sequence[Id] | None) -> None:
+    def __init__(self, hub: Hub, watcher: Watcher, path: str, friends: Sequence[Id] | None) -> None:
         super().__init__(hub, watcher, path)
         self._friends = friends
         self.parse()
@@ -46,3 +49,14 @@ class ViewSubscription(Watch):
         self.follow(self._view, self._view.visibility_for(caller))
         if self.feed:
             self._view = self.feed.view  # an equal one, which all its watchers share
+
+
+def has_guess(parser: paths.Paths, path: str) -> bool:
+    """Whether a path has a bare name that is taken for a season, and may be that of a board made a moment ago."""
+    try:
+        if path.startswith(players.PREFIX):
+            return any(view.selector.guessed for view in players.parse_player_path(parser, path).views.values())
+        leaderboard = path.partition("?")[0].removeprefix(paths.PREFIX).partition("/")[0]
+        return path.startswith(paths.PREFIX) and parser.selector(leaderboard).guessed
+    except Refusal:
+        return False

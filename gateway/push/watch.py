@@ -1,7 +1,6 @@
 """A watcher's place on a feed, which can move to another feed without a gap or a repeated update."""
 
 import asyncio
-from typing import Protocol
 
 from gateway.access import Visibility
 from gateway.push.fanout import Watcher
@@ -10,11 +9,6 @@ from gateway.push.hub import Hub
 from gateway.push.messages import Outgoing
 from gateway.views.paths import View
 from gateway.views.reader import Reading
-
-
-class Follower(Watcher, Protocol):
-    def renew(self, path: str) -> None:
-        """The definition of this path's board has changed."""
 
 
 class Watch:
@@ -26,7 +20,7 @@ class Watch:
 
     __slots__ = ("_hub", "_last_given", "_watcher", "descriptor", "feed", "idle", "path", "sent_at")
 
-    def __init__(self, hub: Hub, watcher: Follower, path: str) -> None:
+    def __init__(self, hub: Hub, watcher: Watcher, path: str) -> None:
         self.path = path
         self.feed: Feed | None = None
         self._hub = hub
@@ -43,7 +37,7 @@ class Watch:
         if old and old.view == view and old.channel.visibility == visibility:
             return
         last_given = self._last_given
-        if old and not last_given and old.channel.visibility == visibility:
+        if old and not last_given and not old.sending:
             last_given = old.reading
         self.cancel()
         self.feed = self._hub.watch(self if last_given else self._watcher, self.path, view, visibility)

@@ -5,6 +5,8 @@ frame that was encoded once is written to each. Compression stays off: it would 
 """
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from websockets.datastructures import Headers
@@ -14,13 +16,13 @@ from websockets.http11 import Request
 from websockets.protocol import Protocol, Side, State
 from websockets.server import ServerProtocol
 
-from boards.errors import Refusal
+from boards.errors import Refusal, Unavailable
 from boards.reports.bodies import parse
-from gateway.access import ANYONE
+from gateway.access import ANYONE, UnknownKey
 from gateway.http.responses import error_body
-from gateway.push.hub import Hub
 from gateway.push.messages import MAX_MESSAGE_BYTES, Auth, ClientMessage, Outgoing, Subscribe
-from gateway.push.subscriber import Subscriber
+from gateway.push.subscriber import MAX_PATH_CHARACTERS, Subscriber
+from gateway.push.subscriptions import has_guess
 from gateway.statuses import status_of
 
 SOCKET_PATH = "/v1/ws"
@@ -29,6 +31,14 @@ FRAME_BURST = 300  # enough to subscribe to everything twice over
 FRAMES_PER_S = 50
 SLICE_BYTES = 2048  # parsed at a time, so that a flood is stopped before the rest of it is looked at
 CLOSE_TIMEOUT_S = 2.0
+
+_catching_up: set[asyncio.Task[None]] = set()  # the event loop keeps only weak references to tasks
+
+
+class _CaughtUp(NamedTuple):
+    """The gateway has read the newest boards and keys, or has failed to."""
+
+    problem: Unavailable | None
 
 
 class _Fragments(NamedTuple):
@@ -41,17 +51,17 @@ class _Fragments(NamedTuple):
 class WebSocket(Subscriber, asyncio.Protocol):
     """One client's WebSocket, from its handshake on."""
 
-    __slots__ = ("_allowance", "_counted_at", "_fragments", "_open", "_parser", "_transport", "_unframed")
+    __slots__ = ("_allowance", "_counted_at", "_fragments", "_open", "_parser", "_transport", "_unframed", "_waiting")
 
     def __init__(self, app_state: dict[str, Any], config: Any, server_state: object) -> None:
-        hub: Hub = config.app.gateway.hub
-        super().__init__(hub, ANYONE)
+        super().__init__(config.app.gateway, ANYONE)
         self._open: bool | None = None  # None until the handshake
         self._parser: Protocol | None = None  # only while a message is incomplete: it is most of a connection's size
         self._unframed = 0  # bytes that the parser holds of a frame that is not whole yet
         self._fragments: _Fragments | None = None
         self._allowance: float = FRAME_BURST  # frames that the client may still send
-        self._counted_at = hub.now
+        self._counted_at = self.hub.now
+        self._waiting: list[bytes] | None = None  # messages, while the gateway catches up for the first of them
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -95,7 +105,7 @@ class WebSocket(Subscriber, asyncio.Protocol):
             if self._open:
                 self._receive(data[start : start + SLICE_BYTES])
 
-    def _handshake(self, data: bytes) -> None:
+    def _handshake(self, data: bytes, caught_up: _CaughtUp | None = None) -> None:
         """Accepts or refuses the opening request, which uvicorn passes whole."""
         handshake = ServerProtocol()
         handshake.receive_data(data)
@@ -107,9 +117,14 @@ class WebSocket(Subscriber, asyncio.Protocol):
             response = handshake.accept(requests[0])
             if response.status_code != 101:
                 raise Refusal("invalid_request", f"not a WebSocket handshake: {handshake.handshake_exc}")
+            self._doubt_guess(requests[0].path, caught_up)
             self._admit(requests[0].path, requests[0].headers)
             self._open = True
-        except Refusal as refusal:
+        except Refusal as error:
+            if _may_be_news(error) and not caught_up:
+                self._catch_up(partial(self._handshake, data))
+                return
+            refusal = _final(error, caught_up)
             self.hub.metrics.counts[refusal.code] += 1
             response = handshake.reject(status_of(refusal), error_body(refusal).decode())
             del response.headers["Content-Type"]
@@ -170,10 +185,12 @@ class WebSocket(Subscriber, asyncio.Protocol):
             return
         if message.is_text and not _is_utf8(message.data):
             self._close(CloseCode.INVALID_DATA, "a text message must be UTF-8")
-        else:
+        elif self._waiting is None:
             self._obey(bytes(message.data))
+        else:
+            self._waiting.append(bytes(message.data))
 
-    def _obey(self, text: bytes) -> None:
+    def _obey(self, text: bytes, caught_up: _CaughtUp | None = None) -> None:
         """Does what one message asks, or answers with its error."""
         path = None
         try:
@@ -183,11 +200,45 @@ class WebSocket(Subscriber, asyncio.Protocol):
                 self.authenticate(message.token)
             elif isinstance(message, Subscribe):
                 path = message.path
+                self._doubt_guess(path, caught_up)
                 self.subscribe(path, message.players)
             else:
                 self.unsubscribe(message.path)
         except Refusal as refusal:
-            self.refuse(refusal, path)
+            if _may_be_news(refusal) and not caught_up:
+                self._waiting = [text]
+                self._catch_up(self._obey_waiting)
+            else:
+                self.refuse(_final(refusal, caught_up), path)
+
+    def _obey_waiting(self, caught_up: _CaughtUp) -> None:
+        """All of them had arrived before the catching up began, so it serves for all."""
+        waiting, self._waiting = self._waiting or [], None
+        for text in waiting:
+            if self._open:
+                self._obey(text, caught_up)
+
+    def _doubt_guess(self, path: str, caught_up: _CaughtUp | None) -> None:
+        if not caught_up and len(path) <= MAX_PATH_CHARACTERS and has_guess(self.hub.paths, path):
+            raise Refusal("unknown_board", "it may be a new board")
+
+    def _catch_up(self, then: Callable[[_CaughtUp], None]) -> None:
+        """Has the gateway read the newest boards and keys, and meanwhile reads no more from the client."""
+
+        async def wait() -> None:
+            problem = None
+            try:
+                await self.gateway.catch_up()
+            except Unavailable as error:
+                problem = error
+            if not self._transport.is_closing():
+                self._transport.resume_reading()
+                then(_CaughtUp(problem))
+
+        self._transport.pause_reading()
+        task = asyncio.create_task(wait())
+        _catching_up.add(task)
+        task.add_done_callback(_catching_up.discard)
 
     def _spend(self) -> bool:
         """Counts one frame, and says whether the client is still within its rate."""
@@ -212,6 +263,18 @@ class WebSocket(Subscriber, asyncio.Protocol):
         else:
             self._transport.close()
         asyncio.get_running_loop().call_later(CLOSE_TIMEOUT_S, self._transport.abort)
+
+
+def _may_be_news(refusal: Refusal) -> bool:
+    """Whether it is about a board or a key that may have been made through another gateway a moment ago."""
+    return refusal.code == "unknown_board" or isinstance(refusal, UnknownKey)
+
+
+def _final(refusal: Refusal, caught_up: _CaughtUp | None) -> Refusal:
+    """A gateway that could not catch up does not know that the board or the key does not exist."""
+    if caught_up and caught_up.problem and _may_be_news(refusal):
+        return caught_up.problem
+    return refusal
 
 
 def _size_on_the_wire(frame: Frame) -> int:

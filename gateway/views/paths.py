@@ -62,6 +62,7 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
         """How much of this view a caller sees. An earlier revision may hold players who were banned since."""
         if self.selector.revision:
             caller.require("report")
+            caller.require_board(self.selector.board.teams_of or self.selector.board.name)
         return caller.visibility(self.selector.board)
 
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "watch": "rankcast.cli.watch:watch",
     "replay": "rankcast.cli.replay:replay",
     "token": "rankcast.cli.token:token",
+    "key": "rankcast.cli.key:key",
     "verify": "rankcast.cli.maintenance:verify",
     "rebuild": "rankcast.cli.maintenance:rebuild",
     "backup": "rankcast.cli.backup:backup",

@@ -103,8 +103,8 @@ class AuditTrail(Ledger):
     async def reasons(self, revisions: list[int]) -> dict[int, str | None]:
         return dict(await self._rows("reasons", revisions))
 
-    async def changes(self, paging: Paging) -> list[Audit]:
-        return [Audit(*row) for row in await self._rows("changes", *paging)]
+    async def changes(self, paging: Paging, boards: Sequence[str] | None = None) -> list[Audit]:
+        return [Audit(*row) for row in await self._rows("changes", *paging, boards)]
 
     async def changes_to(self, target: str, actions: Sequence[str], board: str | None) -> list[Audit]:
         """The latest changes of these kinds to a match or a player: on one board or on none, or with None on any."""
@@ -123,8 +123,8 @@ class AuditTrail(Ledger):
             histories[entry.player_id].append((0, entry))
         return {player: latest_verdicts(history) for player, history in histories.items()}
 
-    async def rejected(self, paging: Paging) -> list[ListedRejection]:
-        return await self._rejections("rejected", *paging)
+    async def rejected(self, paging: Paging, boards: Sequence[str] | None = None) -> list[ListedRejection]:
+        return await self._rejections("rejected", *paging, boards)
 
     async def rejected_of(self, players: Collection[str]) -> list[ListedRejection]:
         return await self._rejections("rejected_of", list(players))

@@ -11,6 +11,7 @@ from boards.scoring.order import byte_order
 from boards.scoring.profiles import NO_PROFILE, decode_profile
 from boards.scoring.standings import Standing, decode_extras, is_ranked
 from boards.scoring.tally import Tally, Wanted, changed_profiles, changed_standings, label_of
+from storage.ledger.names import NameIndex
 from storage.ledger.queries import SQL, Queries
 
 COLUMNS = "table_name player_id key extras group_id team_id"
@@ -76,6 +77,7 @@ class Totals(Queries):
         if gone:
             await self.connection.executemany(SQL["delete_totals"], gone)
         await self._write_profiles(before, after)
+        await NameIndex(self.connection).add_newcomers(before, after, changed)
         return list(changed)
 
     async def stream(self, leaderboards: Sequence[Leaderboard], with_profiles: bool) -> AsyncIterator[Tally]:
@@ -109,7 +111,9 @@ class Totals(Queries):
 
     async def _write_profiles(self, before: Tally, after: Tally) -> None:
         rows, gone, publications = [], [], []
-        for player in changed_profiles(before, after):
+        players = changed_profiles(before, after)
+        await NameIndex(self.connection).rename(before, after, players)
+        for player in players:
             profile = after.profiles.get(player)
             if profile is None:
                 gone.append(player)

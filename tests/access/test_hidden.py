@@ -41,6 +41,7 @@ def requests(board):
     """Each public route, for each window, split and player that the hidden results touch."""
     players = [f"{board}-{name}" for name in ("ada", "bo", "newcomer", "red", "SECRET-team")]
     friends = "&".join(f"player={player}" for player in players)
+    named = f"name=SECRET&leaderboard={board}&leaderboard={board}-teams"  # for a search, and a player's own view
     periods = ["", ":daily", ":all-time", ":2020-02-02", ":SECRET-season"]
     targets = [(name + period, "") for name in (board, f"{board}-teams") for period in periods]
     splits = ("country=FR", "country=JP", "group=A", "group=SECRET-group", f"team_id={board}-SECRET-team")
@@ -48,7 +49,7 @@ def requests(board):
     return {
         (
             route.method,
-            f"{fill(route, board=board, leaderboard=leaderboard, player_id=player)}?{friends}&limit=3&{split}",
+            f"{fill(route, board=board, leaderboard=leaderboard, player_id=player)}?{friends}&{named}&limit=3&{split}",
         ): None
         for route in ROUTES
         if route.role == "public"
@@ -116,6 +117,8 @@ def show(stack):
         before, screens = {board: walk(stack, board) for board in BOARDS}, []
         for board in BOARDS:
             paths = [path for method, path in requests(board) if method == "GET" and f"/leaderboards/{board}" in path]
+            paths = [path for path in paths if "/search?" not in path]
+            paths += [f"/v1/players/{board}-{name}?leaderboard={board}" for name in ("ada", "bo", "newcomer")]
             for share in (paths[::2], paths[1::2]):
                 screens.append(screen := clients.enter_context(watching(stack)))
                 assert {screen.subscribe(path)["type"] for path in share} == {"update"}
@@ -258,6 +261,8 @@ def test_a_reveal_shows_the_bottom_player_and_nothing_else(stack, show):
     operate(stack, "POST", "/v1/leaderboards/icy/reveal", count=1)
     assert_top(stack, "icy", [("icy-bo", 900), ("icy-ada", 20)])
     after = walk(stack, "icy")
+    own_view = next(key for key in before if key[1].startswith("/v1/players/icy-newcomer?"))  # it repeats the id
+    assert after.pop(own_view) == before[own_view]
     assert not any("newcomer" in body for _, _, body in after.values())
     teams = {key: seen for key, seen in before.items() if "/leaderboards/icy-teams" in key[1]}
     assert differences(after, teams) == []

@@ -36,9 +36,11 @@ def handshake_status(stack, path, headers=None):
 
 def test_only_views_and_health_are_public_and_only_reports_take_the_report_key():
     public = {named(route) for route in ROUTES if route.role == "public" and route not in VIEWS}
-    assert public == {"GET /v1/boards", "GET /healthz", "GET /readyz", "GET /metrics"}
+    boards = {f"GET /v1/boards{rest}" for rest in ("", "/{board}", "/{board}/periods")}
+    players = {"GET /v1/players/{player_id}", "GET /v1/boards/{board}/players/{player_id}/history"}
+    assert public == {"GET /healthz", "GET /readyz"} | boards | players
     assert [named(route) for route in VIEWS if route.method != "GET"] == ["POST /v1/leaderboards/{leaderboard}/friends"]
-    reporting = {named(route) for route in ROUTES if route.role == "report"}
+    reporting = {named(route) for route in ROUTES if route.role == "report" and route.method != "GET"}
     assert reporting == {"POST /v1/scores", "POST /v1/scores/compare", "PUT /v1/players/{player_id}"}
 
 
@@ -55,7 +57,8 @@ def test_a_route_that_needs_a_key_refuses_a_missing_wrong_or_lesser_one(stack, r
         assert_refused(answer, 401, "unauthorized")
         assert answer.headers["www-authenticate"] == "Bearer"
     for lesser in [token(stack, "*", live=True), *([] if route.role == "report" else [stack.report_key])]:
-        assert_refused(call(bearer(lesser)), 403, "forbidden", f"{route.role} key")
+        status, code = (401, "unauthorized") if route.role == "metrics" else (403, "forbidden")
+        assert_refused(call(bearer(lesser)), status, code, f"{route.role} key")
     assert stack.admin.get("/v1/changes").json() == []
     # A body that is neither JSON nor a table shows that the right key gets further, and changes nothing.
     right = bearer(stack.report_key if route.role == "report" else key)
@@ -69,12 +72,12 @@ def test_a_route_that_needs_a_key_refuses_a_missing_wrong_or_lesser_one(stack, r
 @pytest.mark.parametrize("leaderboard", ["vault", "vault:main", "vault:named", "vault-teams"])
 @pytest.mark.parametrize("route", VIEWS, ids=named)
 def test_no_view_reads_a_private_board_without_its_token(stack, route, leaderboard):
-    path, good = fill(route, leaderboard=leaderboard), token(stack, "vault")
+    path, good = fill(route, leaderboard=leaderboard) + "?name=x", token(stack, "vault")
 
     def call(headers=None, query=""):
         return stack.http.request(route.method, path + query, headers=headers, json={"players": ["x"]})
 
-    for answer in (call(bearer(good)), call(query=f"?token={good}"), call(bearer(stack.admin_key))):
+    for answer in (call(bearer(good)), call(query=f"&token={good}"), call(bearer(stack.admin_key))):
         assert answer.status_code == 200
     for credential, status, code in [
         (None, 401, "unauthorized"),
@@ -85,12 +88,14 @@ def test_no_view_reads_a_private_board_without_its_token(stack, route, leaderboa
         headers = bearer(credential) if credential else {}
         assert_refused(call(headers), status, code)
         assert_refused(call(headers | {"Accept": "text/event-stream"}), status, code)
+        if route.path.endswith("/search"):  # it is not pushed
+            continue
         assert handshake_status(stack, path, headers) == status
         with watching(stack) as screen:
             if credential:
                 screen.send("auth", token=credential)
             assert screen.subscribe(path)["error"]["code"] == code
-    assert_refused(call(query=f"?token={stack.admin_key}"), 401, "unauthorized")
+    assert_refused(call(query=f"&token={stack.admin_key}"), 401, "unauthorized")
 
 
 def test_a_private_board_is_listed_only_to_those_who_may_know_of_it(stack):

@@ -22,6 +22,7 @@ from boards.records import (
 )
 from boards.scoring.refold import reachable_standings, refold
 from boards.scoring.tally import Tally, Wanted
+from storage.ledger.names import NameIndex
 from storage.ledger.reading import PLAYERS_PAGE
 from storage.ledger.totals import Totals
 from storage.ledger.writing import NOT_COUNTED, LedgerWriter, Placed
@@ -76,6 +77,7 @@ class LedgerBatch:
         await self._findings.write_lists(self._writer, now_ms)
         for placed in erasures:
             await self._writer.erase(placed.record.player_id, placed.seq)
+            await NameIndex(self._writer.connection).erase(placed.record.player_id)
         await self._findings.write_shared_rows(self._writer, now_ms)
 
     async def _note_unusual(self, results: list[Placed[Result]]) -> None:

@@ -12,6 +12,7 @@ from boards.errors import ConfigError, Refusal, Unavailable
 from boards.records import Audit
 from pubsub.log import reached
 from storage.ledger.definitions import Definitions, NeedsConsent, Terms
+from storage.ledger.names import index_earlier_players
 from storage.ledger.outbox import Draft, Outbox, Request, submit
 from storage.ledger.reading import Ledger
 from storage.rankings.generations import LIVE, current_generation
@@ -37,6 +38,7 @@ class BoardsFile(NamedTuple):
 async def open_ledger(stores: Stores) -> None:
     """Migrates the ledger, and sees that it belongs to this log."""
     await stores.postgres.migrate()
+    await index_earlier_players(stores.postgres)
     info = await stores.log.info()
     async with stores.postgres.connection() as connection:
         ledger = Ledger(connection)

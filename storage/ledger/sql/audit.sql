@@ -51,7 +51,7 @@ SELECT revision, reason FROM changes WHERE revision = ANY ($1);
 
 -- name: changes
 SELECT revision, at, action, board, target, reason, match_id, adjustment_id, points, made_by, line FROM changes
-ORDER BY revision DESC, line DESC LIMIT $1 OFFSET $2;
+WHERE $3::text[] IS NULL OR board = ANY ($3) ORDER BY revision DESC, line DESC LIMIT $1 OFFSET $2;
 
 -- name: changes_to
 SELECT revision, at, action, board, target, reason, match_id, adjustment_id, points, made_by, line FROM changes
@@ -67,7 +67,7 @@ SELECT record FROM reviews WHERE id = $1;
 SELECT record FROM entries WHERE player_id = ANY ($1) AND board IS NOT NULL;
 
 -- name: rejected
-SELECT at, reason, record FROM rejected ORDER BY at DESC, id LIMIT $1 OFFSET $2;
+SELECT at, reason, record FROM rejected WHERE $3::text[] IS NULL OR board = ANY ($3) ORDER BY at DESC, id LIMIT $1 OFFSET $2;
 
 -- name: rejected_of
 SELECT at, reason, record FROM rejected WHERE player_id = ANY ($1) ORDER BY at DESC, id;

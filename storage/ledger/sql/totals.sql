@@ -36,7 +36,7 @@ SELECT name, player_id, key, extras, CASE WHEN $2 THEN (SELECT profile FROM prof
 FROM unnest($1::text[]) AS name, LATERAL (SELECT player_id, key, extras FROM totals WHERE table_name = name OFFSET 0) AS found;
 
 -- name: clear_totals
-WITH totals AS (DELETE FROM totals) DELETE FROM profiles;
+WITH totals AS (DELETE FROM totals), names AS (DELETE FROM names) DELETE FROM profiles;
 
 -- name: count_standings
 SELECT (SELECT count(*) FROM totals WHERE table_name = ANY ($1)) + (SELECT count(*) FROM profiles);
