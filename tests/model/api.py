@@ -38,7 +38,7 @@ def match(board, match_id, points, **fields):
 
 
 def send(stack, method, path, body=None, **options):
-    return stack.admin.request(method, path, content=body and encode(body), **options)
+    return stack.admin.request(method, path, content=None if body is None else encode(body), **options)
 
 
 def change(stack, method, path, body=None, **options):

@@ -19,6 +19,7 @@ class Rules:
     min_points: int = -1000
     max_total: int | None = None
     review_above: int | None = None
+    delay: int = 0
     teams: bool = False
     """Whether a second board, `team_board`, ranks this one's teams."""
 
@@ -50,14 +51,12 @@ class Rules:
         periods = [self.period(window, moment) for window in self.windows]
         return [season, *periods[1:]] if season else periods
 
-    def toml(self):
+    def definition(self):
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        lines = [f"[boards.{self.name}]"]
-        lines += [
-            f"{key} = {json.dumps(value)}"
-            for key, value in values.items()
-            if value is not None and key not in ("name", "teams")
-        ]
+        return {key: value for key, value in values.items() if value is not None and key not in ("name", "teams")}
+
+    def toml(self):
+        lines = [f"[boards.{self.name}]", *(f"{key} = {json.dumps(value)}" for key, value in self.definition().items())]
         if self.teams:
             lines += [f"[boards.{self.team_board}]", f'teams_of = "{self.name}"']
         return "\n".join(lines) + "\n"

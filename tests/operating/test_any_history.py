@@ -1,39 +1,41 @@
-"""Any mix of reports, operators' changes and rebuilds leaves the tables that a naive model has.
+"""Any mix of reports, operators' changes, new rules and rebuilds leaves the tables that a naive model has.
 
 Steps do not wait for each other, so they race the workers as they would on air. For a longer search, set
 HISTORY_EXAMPLES=20, another HISTORY_SEED, or HISTORY_LOG=kafka.
 """
 
 import os
+import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from tests.harness import Stack, eventually
-from tests.model import Model, Rules, configuration
+from tests.model import Model, Rules
 from tests.model.api import Screen, await_ranked, change, match, read, send, view
 from tests.model.checks import assert_table, assert_views
+from tests.model.shrinking import shrink
 
 EXAMPLES = int(os.environ.get("HISTORY_EXAMPLES", "2"))
 SEED = int(os.environ.get("HISTORY_SEED", "1"))
 LOG = os.environ.get("HISTORY_LOG", "stream")
 STEPS = 50
+SHRINK_S = 240
 SEASONS = ["2025-01", "2025-02"]
 PERIODS = [*SEASONS, "all-time"]
 TEAMS = ["red", "blue", "green"]
 REVIEW_ABOVE = 8
+SCORINGS = ("sum", "best", "latest")
 
-# How often each step is taken. Hypothesis draws the seed of each step, and the step and its details come from that.
+# How often each step is taken.
 WEIGHTS = {
     "report": 14, "repeat": 7, "move": 1, "void": 3, "replace": 3, "restore": 3, "adjust": 3, "undo_adjustment": 1,
     "ban": 2, "unban": 3, "erase": 1, "review": 4, "close": 2, "reopen": 2, "freeze": 2, "reveal": 4, "unfreeze": 2,
-    "rebuild": 1, "flush": 1, "compare": 4,
+    "redefine": 2, "rebuild": 1, "flush": 1, "compare": 4,
 }  # fmt: skip
 
 MEMORIES = {
@@ -42,63 +44,51 @@ MEMORIES = {
     "colliding": {"RANKCAST_FINGERPRINT_BITS": 2},
 }
 
+_board_numbers = count()
 
-def board_for(number):
+
+def rules_for(number, ties):
     return Rules(
-        f"b{number}",
+        "",
         windows=("monthly", "all-time"),
-        scoring=("sum", "best")[number % 2],
+        scoring=SCORINGS[number % 3],
         tie_breakers=((), ("kills:max", "-deaths"))[number // 2 % 2],
-        ties=("earliest", "earliest", "shared")[number % 3],
+        ties=ties[number % len(ties)],
         split_by=("country", "team_id"),
         max_total=(10_000, None, None)[number % 3],
         review_above=REVIEW_ABOVE,
+        delay=number % 2,
         teams=True,
     )
 
 
-class History(RuleBasedStateMachine):
-    """Each run has a board and players of its own.
+class History:
+    """One run, with a board and players of its own. A step is a method's name and the seed of its details."""
 
-    A run that races the workers cannot be replayed or shrunk, so a failure goes to `failures` and not to Hypothesis.
-    """
-
-    def __init__(self, stack, number, failures):
-        super().__init__()
-        self.failures = failures
-        self.stack, self.board = stack, board_for(number)
+    def __init__(self, stack, rules, ties):
+        self.stack, self.ties = stack, ties
+        self.board = replace(rules, name=f"b{next(_board_numbers)}")
         self.name, self.model = self.board.name, Model([self.board])
         self.book = self.model.books[self.name]
         self.players = [f"{self.name}-{letter}" for letter in "abcdef"]
         self.reports, self.ids, self.steps = [], count(), []
+
+    def failure(self, steps):
+        """What goes wrong in these steps, or None."""
+        opening = [("report", number) for number in range(3)]
+        ending = [(name, 0) for name in ("compare", "unfreeze", "compare", "flush", "repeat_all", "compare")]
         paths = [view(f"{board}:{period}", "top") for board in self.board.boards for period in PERIODS]
-        self.screen = Screen(stack, *paths, view(f"{self.name}:all-time", "players", self.players[0])).__enter__()
-
-    @initialize(first=st.integers(0, 2**32))
-    def begin(self, first):
-        for number in range(3):
-            self.take("report", Random(f"{SEED} {self.name} {first} {number}"))
-
-    @rule(drawn=st.integers(0, 2**32))
-    def step(self, drawn):
-        random = Random(f"{SEED} {self.name} {len(self.steps)} {drawn}")
-        (name,) = random.choices(list(WEIGHTS), WEIGHTS.values())
-        self.take(name, random)
-
-    def teardown(self):
-        thaw = ["unfreeze", "compare"] if self.name in self.model.frozen else []
-        for name in ["compare", *thaw, "flush", "repeat_all", "compare"]:
-            self.take(name, Random(0))
-        self.screen.__exit__()
-
-    def take(self, name, random):
-        if not self.failures:
-            self.steps.append(name)
+        self.call("PUT", f"/v1/boards/{self.name}", self.board.definition())
+        self.call("PUT", f"/v1/boards/{self.board.team_board}", {"teams_of": self.name})
+        with Screen(self.stack, *paths, view(f"{self.name}:all-time", "players", self.players[0])) as self.screen:
             try:
-                getattr(self, name)(random)
-            except Exception as error:
-                error.add_note("\n".join([self.board.toml(), *self.steps]))
-                self.failures.append(error)
+                for name, seed in [*opening, *steps, *ending]:
+                    self.steps.append(name)
+                    getattr(self, name)(Random(seed))
+            except AssertionError as error:
+                error.add_note("\n".join(self.steps))
+                return error
+        return None
 
     def call(self, method, path, body=None):
         self.steps.append(f"    {method} {path} {body or ''}")
@@ -257,6 +247,15 @@ class History(RuleBasedStateMachine):
         self.call("POST", view(self.name, "unfreeze"))
         self.model.unfreeze(self.name)
 
+    def redefine(self, random):
+        """It waits, since a reveal goes by the order that is served."""
+        order, breakers = random.choice(["highest", "lowest"]), self.board.tie_breakers[::-1]
+        keys = {"scoring": random.choice(SCORINGS), "ties": random.choice(self.ties), "order": order}
+        self.board = replace(self.board, **keys, tie_breakers=breakers)
+        self.call("PATCH", f"/v1/boards/{self.name}?rebuild=true&wait=true", keys | {"tie_breakers": breakers})
+        self.model.rules = dict.fromkeys(self.board.boards, self.board)
+        self.compare(random)
+
     def rebuild(self, random):
         rebuilt = self.stack.cli("rebuild")
         assert rebuilt.returncode == 0, rebuilt.stderr
@@ -282,25 +281,27 @@ class History(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("memory", MEMORIES)
-@pytest.mark.timeout(180 + 30 * EXAMPLES)
+@pytest.mark.timeout(180 + 30 * EXAMPLES + SHRINK_S)
 def test_any_history_leaves_the_tables_of_a_naive_model(memory):
+    env = {"RANKCAST_PARTITIONS": 4, "RANKCAST_CLOSE_AFTER_SECONDS": 10**9} | MEMORIES[memory]
+    ties = ("earliest", "shared") if "RANKCAST_SHARDS" in env else ("dense", "earliest", "shared")
     first = list(MEMORIES).index(memory) * EXAMPLES
-    numbers = range(first, first + EXAMPLES)
-    env = {"RANKCAST_PARTITIONS": 4} | MEMORIES[memory]
-    with Stack(configuration(map(board_for, numbers)), log=LOG, env=env) as stack:
-        unused, failures = iter(numbers), []
-        run_state_machine_as_test(
-            seed(SEED)(lambda: History(stack, next(unused), failures)),
-            settings=settings(
-                max_examples=EXAMPLES,
-                stateful_step_count=STEPS,
-                deadline=None,
-                database=None,
-                phases=[Phase.generate],
-                suppress_health_check=list(HealthCheck),
-            ),
-        )
-        if failures:
-            raise failures[0]
+    with Stack(log=LOG, env=env) as stack:
+        for number in range(first, first + EXAMPLES):
+            random, rules = Random(f"{SEED} {number}"), rules_for(number, ties)
+            steps = [(name, random.random()) for name in random.choices(list(WEIGHTS), WEIGHTS.values(), k=STEPS)]
+
+            def failure(steps, rules=rules):
+                return History(stack, rules, ties).failure(steps)
+
+            if error := failure(steps):
+                raise shrink(steps, error, failure, time.monotonic() + SHRINK_S)
         verified = stack.cli("verify")
         assert verified.returncode == 0, verified.stdout + verified.stderr
+
+
+def test_a_failure_is_shrunk_to_the_steps_that_cause_it():
+    def failure(steps):
+        return steps if {7, 31} <= set(steps) else None
+
+    assert shrink(list(range(STEPS)), None, failure, time.monotonic() + 60) == [7, 31]

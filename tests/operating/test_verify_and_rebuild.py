@@ -103,3 +103,31 @@ def test_changed_rules_are_refused_at_start_and_a_rebuild_ranks_every_result_und
             assert_views(stack.http, model, "cup", period, Random(0), ["group"])
 
     eventually(ranked_anew)
+
+
+DAMAGE = {
+    "the final table of cup:past": "UPDATE finals SET rank = 1",
+    "the index of dense ranks": ("*dense*\nd", "ZREMRANGEBYRANK", 0, 0),
+    "the histogram of scores": ("*large*\nh", "HINCRBY", 3, 1),
+}
+
+
+def test_verify_reads_final_tables_dense_indexes_and_histograms_and_repair_puts_them_right(start_stack):
+    boards = {"cup": "", "dense": 'ties = "dense"', "large": "approximate_beyond = 1000"}
+    stack = start_stack("".join(f'[boards.{name}]\nwindows = ["named"]\n{more}\n' for name, more in boards.items()))
+    report(stack, *(match(name, "m", {"ada": 9, "bob": 5, "cy": 1}, season="past") for name in boards))
+    change(stack, "POST", view("cup:past", "close", wait="true"))
+    for damage in DAMAGE.values():
+        if isinstance(damage, str):
+            stack.sql(damage)
+        else:
+            (key,) = stack["redis"].call("KEYS", damage[0])
+            stack["redis"].call(damage[1], key, *damage[2:])
+
+    found = stack.cli("verify")
+    assert found.returncode == 1
+    assert [what for what in DAMAGE if what not in found.stdout] == []
+    assert stack.cli("verify", "--repair").returncode == 0
+    assert stack.cli("verify").returncode == 0
+    for name in boards:
+        eventually(lambda name=name: read(stack.http, view(f"{name}:past", "players", "cy"))["rank"] == 3)
