@@ -12,6 +12,7 @@ import msgspec
 from . import models
 from .calls import Call, body_as, given, next_path, path_of
 from .models import ChangeReceipt, Match, Points, Receipt, Result
+from .views import Split
 
 T = TypeVar("T")
 R = TypeVar("R", Receipt, ChangeReceipt)
@@ -172,6 +173,21 @@ def page(path: str) -> Call[models.Page]:
         return models.Page(rows, response.headers.get("Rankcast-Status", ""), next_path(path, response))
 
     return Call("GET", path, read)
+
+
+def search(leaderboard: str, name: str, **split: Unpack[Split]) -> Call[list[models.Row]]:
+    """Up to 20 rows whose names start so, whatever the case and the accents."""
+    return Call(
+        "GET", path_of("/v1/leaderboards/{}/search", leaderboard, name=name, **split), body_as(list[models.Row])
+    )
+
+
+def history(
+    board: str, player_id: str, *, window: str | None = None, **paging: Unpack[Paging]
+) -> Call[list[models.PeriodStanding]]:
+    """A player's standing in each period of a board, or of one of its windows, newest first."""
+    path = path_of("/v1/boards/{}/players/{}/history", board, player_id, window=window, **paging)
+    return Call("GET", path, body_as(list[models.PeriodStanding]))
 
 
 def replace_match(

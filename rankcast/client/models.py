@@ -86,6 +86,28 @@ class PlayerView(Row, kw_only=True):
     rank_error: int = 0
 
 
+class PlayerStandings(Struct, omit_defaults=True):
+    """A player's profile, and their row or None on each leaderboard, keyed as it was asked for."""
+
+    player_id: str
+    name: str
+    standings: dict[str, Row | None]
+    avatar: str | None = None
+    country: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class PeriodStanding(Struct):
+    """Where a player stands, or finished, in one period."""
+
+    period: str
+    window: str
+    rank: int
+    score: Decimal
+    players: int
+    status: str
+
+
 class Page(Struct):
     """A stretch of a leaderboard. `next` is the path of the following one."""
 

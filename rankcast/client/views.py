@@ -7,7 +7,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 import httpx
 
 from .calls import Call, T_co, body_as, path_of, refusal
-from .models import Leaderboard, PlayerView, Row
+from .models import Leaderboard, PlayerStandings, PlayerView, Row
 
 T = TypeVar("T")
 
@@ -66,6 +66,11 @@ def friends(leaderboard: str, players: Iterable[str], **table: Unpack[Table]) ->
     """Up to 500 players, ranked among themselves."""
     path = path_of("/v1/leaderboards/{}/friends", leaderboard, **table)
     return View("POST", path, body_as(list[Row]), {"players": list(players)}, shape=list[Row])
+
+
+def standings(player_id: str, leaderboards: Iterable[str]) -> View[PlayerStandings]:
+    """A player's profile, and their row on each of up to 20 leaderboards."""
+    return _view(path_of("/v1/players/{}", player_id, leaderboard=list(leaderboards)), PlayerStandings)
 
 
 def leaderboard(leaderboard: str, **table: Unpack[Table]) -> View[Leaderboard]:

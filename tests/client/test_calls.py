@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankcast.client import Client, Match, NotCounted, Refused, Result
+from rankcast.client import Client, Match, NotCounted, PeriodStanding, Refused, Result
 from tests.harness import eventually
 
 
@@ -164,3 +164,14 @@ def test_an_earlier_revision_of_a_closed_table_can_be_read(stack, season):
         assert scores(client, leaderboard) == {"a": 1}
         assert [row.player_id for page in client.pages(leaderboard, 1, revision=1) for row in page.rows] == [cheat, "a"]
         assert client.export_player(cheat)["player_id"] == cheat
+
+
+def test_a_player_is_found_by_name_and_followed_across_leaderboards(stack, connect, season):
+    client = connect(stack.url, stack.report_key)
+    leaderboard = f"cup:{season}"
+    client.report(Match(season, [Result(season, "1.5", name="Zoë"), Result("b", 2)], "cup", season), wait=True)
+    found = client.standings(season, [leaderboard, "global"])
+    assert (found.name, found.standings) == ("Zoë", {leaderboard: client.top(leaderboard)[1], "global": None})
+    eventually(lambda: [(row.rank, row.player_id) for row in client.search(leaderboard, "zoe")] == [(2, season)])
+    expected = [PeriodStanding(season, "named", 2, Decimal("1.5"), 2, "live")]
+    eventually(lambda: client.history("cup", season, window="named") == expected)
