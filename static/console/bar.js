@@ -1,5 +1,6 @@
 /** The choice of leaderboard in the top bar. There may be thousands of boards, so only the chosen one is followed. */
 import { fillSelect, periodChoices } from "../shared/choices.js";
+import { hasEveryBoard } from "./access.js";
 import { action, toast } from "./actions.js";
 import { path, unlessRefused } from "./api.js";
 import { desk } from "./desk.js";
@@ -16,9 +17,24 @@ let latestChoice = 0;
 
 const readBoard = (name) => desk.client.get(path`/v1/boards/${name}`);
 
+/** Resolves to the entries of the boards that a limited key names, each followed by its team boards. */
+async function readOwnBoards() {
+  const boards = [];
+  for (const name of desk.key.boards) {
+    const board = await unlessRefused(readBoard(name), "unknown_board");
+    if (board) boards.push(board, ...(await Promise.all(board.team_boards.map(readBoard))));
+  }
+  if (!boards.length) throw new Error(`None of this key's boards exists: ${desk.key.boards.join(", ")}.`);
+  return boards;
+}
+
 export async function readBoardList() {
-  const { data, next } = await desk.client.exchange("GET", "/v1/boards");
-  listed = { boards: data, hasMore: Boolean(next) };
+  if (hasEveryBoard()) {
+    const { data, next } = await desk.client.exchange("GET", "/v1/boards");
+    listed = { boards: data, hasMore: Boolean(next) };
+  } else {
+    listed = { boards: await readOwnBoards(), hasMore: false };
+  }
   if (desk.board) showChoices();
 }
 
@@ -95,10 +111,11 @@ export async function startBar() {
   byId("board").onchange = action(changeBoard);
   byId("period").onchange = action(({ target }) => choose(`${desk.board.board}:${target.value}`));
   const wanted = new URLSearchParams(location.search).get("leaderboard");
-  if (wanted) await unlessRefused(choose(wanted), "unknown_board", "forbidden");
+  const isOwn = hasEveryBoard() || listed.boards.some(({ board }) => board === partsOf(wanted ?? "")[0]);
+  if (wanted && isOwn) await unlessRefused(choose(wanted), "unknown_board", "forbidden");
   if (!desk.board) {
     await choose();
-    if (wanted) toast(`There is no board ${partsOf(wanted)[0]}. This is ${desk.board.title}.`, "failed");
+    if (wanted) toast(`There is no board ${partsOf(wanted)[0]} for this key. This is ${desk.board.title}.`, "failed");
   }
   setTimeout(follow, REFRESH_MS);
   setInterval(() => readBoardList().catch(console.warn), LIST_REFRESH_MS);

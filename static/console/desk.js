@@ -8,6 +8,8 @@ const events = new EventTarget();
 export const desk = {
   /** The Rankcast client, with the operator's key. */
   client: null,
+  /** The key's `name`, `role` and `boards`. */
+  key: null,
   /** The chosen board's entry. */
   board: null,
   /** The entry of the board that takes its reports: itself, or the board whose teams it ranks. */

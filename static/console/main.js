@@ -1,7 +1,7 @@
 /** The console: signs in, then starts its parts. */
+import { showAccess } from "./access.js";
 import { action } from "./actions.js";
 import { startAdjustments } from "./adjustments.js";
-import { unlessRefused } from "./api.js";
 import { readBoardList, startBar } from "./bar.js";
 import { startBoardEditor } from "./boards/editor.js";
 import { startBoardList } from "./boards/list.js";
@@ -22,7 +22,7 @@ import { startStandings } from "./standings.js";
 import { startTabs } from "./tabs.js";
 
 const { byId } = RankcastUI;
-const WRONG_KEY = "That is not the admin key.";
+const WRONG_KEY = "That is not the admin key or an operator's key.";
 const PARTS = [
   startStandings,
   startMonitors,
@@ -55,8 +55,8 @@ async function connect(key) {
   if (!/^[ -~]+$/.test(key)) throw new Error(WRONG_KEY);
   desk.client = Rankcast.connect({ token: key });
   try {
-    // A 503 comes only after the key was accepted, and an operator needs the console most when a store is down.
-    await unlessRefused(desk.client.get("/v1/status"), "unavailable");
+    desk.key = await desk.client.get("/v1/key");
+    if (desk.key.role === "reporter") throw new Error(WRONG_KEY);
     await readBoardList();
     await startBar();
   } catch (error) {
@@ -71,6 +71,7 @@ async function signIn() {
   remember("key", key);
   byId("gate").remove();
   byId("desk").hidden = false;
+  showAccess();
   PARTS.forEach((start) => start());
   desk.announce("chosen");
   startTabs();

@@ -1,4 +1,5 @@
 /** One player's audit trail, bans and erasure. */
+import { isAdmin } from "./access.js";
 import { Refusal, action } from "./actions.js";
 import { path, unlessRefused } from "./api.js";
 import { desk } from "./desk.js";
@@ -12,6 +13,8 @@ const { byId, periodName } = RankcastUI;
 
 const form = byId("player");
 
+const resultsAddress = (id) => path`/v1/boards/${desk.source.board}/players/${id}/results`;
+
 const RESULT_COLUMNS = {
   Match: (result) => result.match_id,
   Season: (result) => result.season && periodName(result.season),
@@ -22,7 +25,7 @@ const RESULT_COLUMNS = {
 
 /** Says that an id is nobody's, and what the operator may have meant by it. */
 function noSuchPlayer(id) {
-  const problem = `No player has the id ${id}.`;
+  const problem = `No player ${isAdmin() ? "" : "of this board "}has the id ${id}.`;
   const standings = [...leaders.values()];
   const named = standings.find((standing) => standing.name.toLowerCase() === id.toLowerCase());
   if (named) {
@@ -33,16 +36,23 @@ function noSuchPlayer(id) {
   return new Error(isTeam ? `${problem} That is a team: give it a penalty on the team board.` : problem);
 }
 
-/** Resolves to the player's name and id as one text. It throws if nothing is stored under the id, on any board. */
+/** Resolves to whether an id has results on this board or, as only an admin can tell, anything stored anywhere. */
+async function isStored(id) {
+  const trail = await desk.client.get(resultsAddress(id));
+  if (trail.results.length || !isAdmin()) return trail.results.length > 0;
+  return Boolean(await unlessRefused(desk.client.get(path`/v1/players/${id}/export`), "not_found"));
+}
+
+/** Resolves to the player's name and id as one text. It throws if the id is nobody's. */
 async function requirePlayer(id) {
   const standing = (await findStandings([id])).get(id);
   if (standing) return standing.name === id ? id : `${standing.name} (${id})`;
-  if (await unlessRefused(desk.client.get(path`/v1/players/${id}/export`), "not_found")) return id;
+  if (await isStored(id)) return id;
   throw noSuchPlayer(id);
 }
 
 async function showResults(id) {
-  const { results, changes } = await desk.client.get(path`/v1/boards/${desk.source.board}/players/${id}/results`);
+  const { results, changes } = await desk.client.get(resultsAddress(id));
   byId("trail").append(table(results, RESULT_COLUMNS, `${id} has no results here.`), changesTable(changes, ""));
 }
 

@@ -19,7 +19,7 @@ export function openTab(panel) {
 }
 
 export function startTabs() {
-  const tabs = allTabs().filter((tab) => !tab.hidden);
+  const tabs = allTabs().filter((tab) => tab.offsetParent);
   const panels = tabs.map((tab) => tab.getAttribute("aria-controls"));
   tabs.forEach((tab, index) => {
     const moves = { ArrowLeft: index - 1, ArrowRight: (index + 1) % tabs.length, Home: 0, End: -1 };

@@ -44,11 +44,11 @@ def sign_in(stack, visit):
     return functools.partial(open_console, stack, visit)
 
 
-def test_only_the_admin_key_signs_in_and_signing_out_forgets_it(stack, visit):
+def test_the_report_key_does_not_sign_in_and_signing_out_forgets_it(stack, visit):
     page = visit(f"{stack.url}/console")
     page.get_by_label("Admin key").fill(stack.report_key)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_have_text("That is not the admin key.")
+    expect(page.get_by_role("alert")).to_have_text("That is not the admin key or an operator's key.")
     operator = Operator(page, stack.admin_key)
     page.reload()
     expect(page.locator("#viewers")).to_have_text(re.compile(r"^[1-9]\d*$"))

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import eventually
-from tests.http.calls import operate, scores
+from tests.http.calls import bearer, operate, scores
 from tests.pages.desk import AUDIENCE, LIVE, named_boards, open_console
 from tests.pages.scenes import expect_lines, expect_status, report
 
-CONFIG = named_boards("shared", "revealed", "edited", "names")
+CONFIG = named_boards("shared", "revealed", "edited", "names", "staffed")
 CONFIG += """
 [boards.fixed]
 windows = ["named"]
@@ -18,6 +18,9 @@ review_above = 50
 
 [boards.fixed-teams]
 teams_of = "fixed"
+
+[boards.staffed-teams]
+teams_of = "staffed"
 
 [boards.audited]
 review_above = 50
@@ -276,3 +279,44 @@ def test_a_board_past_the_first_page_is_reached_by_name_by_address_and_by_paging
     expect(operator.button("Edit b020")).to_be_visible()
     operator.press("Previous page")
     expect(operator.button("Edit b000")).to_be_visible()
+
+
+def add_key(stack, name, *options):
+    made = stack.cli("key", "add", name, "--role", "operator", *options, "--url", stack.url, "--key", stack.admin_key)
+    assert made.returncode == 0, made.stderr
+    key = made.stdout.strip()
+    eventually(lambda: stack.http.get("/v1/key", headers=bearer(key)).status_code == 200)
+    return key
+
+
+def test_an_operators_key_bans_under_its_own_name_and_is_offered_no_erasure_and_no_boards(stack, sign_in):
+    report(stack, "staffed", {"cheat": 3})
+    operator = sign_in("staffed", key=add_key(stack, "maria"))
+    expect(operator.page.locator("#signed-in")).to_have_text("maria")
+    expect(operator.page.get_by_role("tab", name="Boards")).to_be_hidden()
+    operator.open("Players")
+    expect(operator.button("Erase")).to_be_hidden()
+    operator.field("Player id").fill("nobody")
+    operator.press("Ban")
+    operator.expect_refused("No player of this board has the id nobody.")
+    operator.field("Player id").fill("cheat")
+    operator.press("Ban")
+    operator.confirm("Ban", "aimbot")
+    operator.expect_told("Banned cheat.")
+    operator.open("History")
+    expect(operator.page.locator("#changes tbody tr", has_text="aimbot")).to_contain_text("maria")
+
+
+def test_a_key_for_one_board_sees_only_that_one_and_is_signed_out_when_it_is_revoked(stack, sign_in):
+    operator = sign_in("shared", key=add_key(stack, "venue", "--board", "staffed"))
+    expect(operator.field("Board").locator("option")).to_have_text(["staffed", "staffed-teams"])
+    operator.open("Players")
+    expect(operator.button("Ban")).to_be_hidden()
+    operator.press("New season")
+    operator.field("Name of the season").fill("finals")
+    operator.confirm("Start season")
+    operator.expect_told("Started the season Finals.")
+    operator.type_match("by-venue", [{"Player id": "a", "Points": 2, "Team id": "red"}])
+    expect_lines(operator.page, ["1 a 2"], LIVE)
+    stack.admin.delete("/v1/keys/venue").raise_for_status()
+    expect(operator.page.get_by_label("Admin key")).to_have_value("")

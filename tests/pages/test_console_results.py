@@ -99,6 +99,13 @@ def test_a_season_that_closes_during_a_report_is_not_called_reported(stack, sign
     operator.expect_column("Player id", ["b"])
 
 
+def test_a_match_that_is_stored_but_not_yet_ranked_says_so(stack, sign_in):
+    operator = sign_in("other:unranked")
+    operator.page.route("**/v1/scores?wait=true", lambda route: route.continue_(url=f"{stack.url}/v1/scores"))
+    operator.paste_match("slow", "a\t4\n")
+    operator.expect_told("The server has stored match slow: 1 result. Ranking is behind")
+
+
 def test_held_and_overflowing_results_are_named(stack, sign_in):
     operator = sign_in("capped")
     operator.paste_match("m1", "a\t7\nb\t9\n")
