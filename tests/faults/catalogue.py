@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import redis
+
 from tests.faults.trial import RECOVERY_S, TOP
 from tests.harness import eventually
 from tests.harness.process import start_together
@@ -205,7 +207,8 @@ def _lost_with_unreplicated_writes(trial, primary, replica):
         eventually(lambda: primary.info("replication")["master_repl_offset"] > cut_at + 5000, RECOVERY_S)
         primary.kill()
     assert replica.info("replication")["master_repl_offset"] <= cut_at
-    eventually(lambda: replica.info("replication")["role"] == "master", RECOVERY_S)
+    # A promotion closes the connections of its clients.
+    eventually(lambda: replica.info("replication")["role"] == "master", RECOVERY_S, ignore=[redis.ConnectionError])
     yield
     primary.start()
 

@@ -1,4 +1,4 @@
-"""Game servers and an operator, who send everything again until it is taken."""
+"""Game servers, an operator and an organiser, who send everything again until it is taken."""
 
 import asyncio
 import itertools
@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from uuid import uuid4
 
 import httpx
 from aiokafka import AIOKafkaProducer
@@ -29,7 +30,7 @@ class Load:
         self._interval_s = len(stack.urls) / matches_per_second
         self._http = httpx.Client(timeout=REQUEST_TIMEOUT_S, trust_env=False)
         self._abandoned = threading.Event()
-        self.taken = Counter()  # by kind: "report", "void", "produced"
+        self.taken = Counter()  # by kind: "report", "void", "board", "produced"
         self.retried = Counter()
 
     def close(self):
@@ -40,7 +41,7 @@ class Load:
         """When this ends, everything that was drawn from the model has been acknowledged."""
         over = threading.Event()
         senders = [partial(self._game_server, over, first) for first in range(len(self._stack.urls))]
-        senders.append(partial(self._operator, over))
+        senders += [partial(self._operator, over), partial(self._organiser, over)]
         if self._stack.log == "kafka":
             senders.append(lambda: asyncio.run(self._producer(over)))
         self._abandoned.clear()
@@ -57,7 +58,7 @@ class Load:
                 future.result()
 
     def report(self, match, first=0):
-        self._send("report", "POST", "/v1/scores", self._stack.report_key, 202, first, json=match)
+        self._send("report", "POST", "/v1/scores", self._stack.report_key, {202}, first, json=match)
 
     def _game_server(self, over, first):
         for number in itertools.count(1):
@@ -69,17 +70,25 @@ class Load:
         while not over.wait(10 * self._interval_s):
             match = self._model.new_void()
             path = f"/v1/boards/{match['board']}/matches/{match['match_id']}"
-            self._send("void", "DELETE", path, self._stack.admin_key, 200)
+            self._send("void", "DELETE", path, self._stack.admin_key, {200})
+
+    def _organiser(self, over):
+        """Makes a board, plays on it, changes its rules, and deletes an earlier one."""
+        while not over.is_set():
+            for method, path, body in self._model.new_event():
+                self._send("board", method, path, self._stack.admin_key, {200, 201, 202}, json=body)
+            over.wait(20 * self._interval_s)
 
     def _send(self, kind, method, path, key, expected, first=0, **body):
         urls = self._stack.urls
+        headers = {"Authorization": f"Bearer {key}"} | ({"Idempotency-Key": uuid4().hex} if kind == "board" else {})
         for attempt in self._attempts(kind):
             url = urls[(first + attempt) % len(urls)] + path
             try:
-                answer = self._http.request(method, url, headers={"Authorization": f"Bearer {key}"}, **body)
+                answer = self._http.request(method, url, headers=headers, **body)
             except httpx.TransportError:
                 continue
-            if answer.status_code == expected:
+            if answer.status_code in expected:
                 self.taken[kind] += 1
                 return
             assert answer.status_code == 503, f"{method} {path}: {answer.status_code} {answer.text}"

@@ -23,6 +23,7 @@ PLAYERS = [f"p{number:02}" for number in range(48)]
 COUNTRY = dict(zip(PLAYERS, itertools.cycle(["FR", "JP", "BR"])))
 TEAM = dict(zip(PLAYERS, itertools.cycle(["red", "green", "blue", "gold", "grey"])))
 WATCHED = PLAYERS[7]
+EVENT_NAMES, KEPT_EVENTS = 4, 2
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
 
@@ -34,6 +35,7 @@ class Model:
         self._lock = threading.Lock()
         self._matches = []
         self._voided = set()
+        self._events = 0
 
     def new_match(self, board=None, everyone=False):
         with self._lock:
@@ -65,6 +67,32 @@ class Model:
             match = self._random.choice([m for m in self._matches if len(m["results"]) < len(PLAYERS)][-20:])
             self._voided.add(match["match_id"])
             return match
+
+    def new_event(self):
+        """The calls that give a board a short life. Their names come round again."""
+        self._events += 1
+        board, ended = f"event-{self._events % EVENT_NAMES}", f"event-{(self._events - KEPT_EVENTS) % EVENT_NAMES}"
+        laps = [
+            {
+                "board": board,
+                "match_id": f"lap-{lap}",
+                "results": [{"player_id": WATCHED, "points": self._events + lap}],
+            }
+            for lap in range(3)
+        ]
+        calls = [
+            ("PUT", f"/v1/boards/{board}", {"windows": ["all-time"]}),
+            ("POST", "/v1/scores", laps[1:]),
+            ("PATCH", f"/v1/boards/{board}?rebuild=true", {"scoring": "best", "split_by": ["country"]}),
+            ("POST", "/v1/scores", laps[0]),
+        ]
+        return calls + [("DELETE", f"/v1/boards/{ended}", None)] * (self._events > KEPT_EVENTS)
+
+    def events(self):
+        """The rows of each of those boards, or None where there must be no such board."""
+        kept = range(max(1, self._events - KEPT_EVENTS + 1), self._events + 1)
+        rows = {number % EVENT_NAMES: [(1, WATCHED, number + 2)] for number in kept}
+        return {f"/v1/leaderboards/event-{name}/top": rows.get(name) for name in range(EVENT_NAMES)}
 
     def views(self):
         """Each path, and the (rank, player, score) rows that it must show."""

@@ -78,6 +78,10 @@ class Trial:
                     assert not wrong, f"{path} has {wrong[0][0]} where the model has {wrong[0][1]}"
                     assert screen.updates.get(path, {}).get("data") == answer.json(), f"the screen's {path} is behind"
                 assert screen.statuses() == {"live"}, screen.statuses()
+                for path, rows in self.model.events().items():
+                    answer = self.stack.http.get(url + path)
+                    assert answer.status_code == (200 if rows else 404), f"{path}: {answer.text}"
+                    assert not rows or rows_of(answer.json()) == rows, f"{path} has {answer.text}, not {rows}"
 
         try:
             eventually(screens_and_reads_match, RECOVERY_S, interval=0.1, ignore=[httpx.TransportError])
