@@ -10,8 +10,8 @@ import heapq
 
 from msgspec.structs import replace
 
+from boards.changes.drafts import ranked_id
 from boards.names import search_form
-from boards.text import TEAM
 from gateway.access import Visibility
 from gateway.views.bodies import Row
 from gateway.views.pages import SeenView, require_pages
@@ -23,7 +23,7 @@ from storage.ledger.postgres import Postgres
 MAX_FOUND = 20
 SMALL = MAX_LIMIT  # a leaderboard of up to this many players is one page, and needs no index
 FIRST_CANDIDATES = 25
-MAX_CANDIDATES = 400  # in one read, which holds Redis for a millisecond or two
+MAX_CANDIDATES = 500  # in one read, which holds Redis for a millisecond or two
 
 
 class Search:
@@ -39,7 +39,7 @@ class Search:
 
     async def run(self) -> list[Row]:
         """The first rows by name and then by id, given in order of name and then of rank."""
-        (whole,) = await require_pages(self._reader, [self._seen(replace(self._ranking, kind="summary"))])
+        (whole,) = await require_pages(self._reader, [self._seen(kind="summary")])
         players = whole.page.players if whole.page else 0
         rows = await self._through_index(most_candidates=players) if players > SMALL else None
         self.used_index = rows is not None
@@ -50,33 +50,42 @@ class Search:
     async def _through_index(self, most_candidates: int) -> list[Row] | None:
         """None if it has tried that many candidates and is not done."""
         board = self._ranking.selector.board
-        found: list[Row] = []
+        found: list[IndexedName] = []
         last, count, tried = None, FIRST_CANDIDATES, 0
         while tried < most_candidates:
             async with self._postgres.connection() as connection:
                 candidates = await NameIndex(connection).starting(self._prefix, last, board.delay, count)
-            of_this_kind = [name for name in candidates if name.player_id.startswith(TEAM) == bool(board.teams_of)]
-            found += await self._shown_so(of_this_kind)
+            found += await self._shown_so(candidates)
             if len(found) >= MAX_FOUND or len(candidates) < count:
-                return found[:MAX_FOUND]
+                return await self._rows_of(found[:MAX_FOUND])
             last, tried = candidates[-1], tried + count
-            count = min(4 * count, MAX_CANDIDATES)
+            still_needed = (MAX_FOUND - len(found)) * tried // max(len(found), 1)  # at the rate so far
+            count = min(FIRST_CANDIDATES + still_needed, MAX_CANDIDATES)
         return None
 
-    async def _shown_so(self, candidates: list[IndexedName]) -> list[Row]:
-        """The rows of the candidates whom the leaderboard shows under that name."""
-        views = [self._seen(replace(self._ranking, kind="row", players=(name.player_id,))) for name in candidates]
+    async def _shown_so(self, candidates: list[IndexedName]) -> list[IndexedName]:
+        """The candidates whom the leaderboard shows under that name. A view of friends is the cheapest way to ask."""
+        if not candidates:
+            return []
+        board, players = self._ranking.selector.board, tuple({name.player_id for name in candidates})
+        (found,) = await require_pages(self._reader, [self._seen(kind="friends", players=players)])
+        shown = {(search_form(row.name), ranked_id(board, row.player_id)) for row in found.rows}
+        return [name for name in candidates if name in shown]
+
+    async def _rows_of(self, names: list[IndexedName]) -> list[Row]:
+        """With their ranks on the whole leaderboard, less any player who has just left it or taken another name."""
+        views = [self._seen(kind="row", players=(name.player_id,)) for name in names]
         rows = []
-        for candidate, found in zip(candidates, await require_pages(self._reader, views), strict=True):
-            rows += [row for row in found.rows if search_form(row.name) == candidate.name]
+        for name, found in zip(names, await require_pages(self._reader, views), strict=True):
+            rows += [row for row in found.rows if search_form(row.name) == name.name]
         return rows
 
     async def _through_leaderboard(self) -> list[Row]:
         best: list[Row] = []
         offset = 0
         while True:
-            page = replace(self._ranking, kind="top", size=MAX_LIMIT, offset=offset)
-            (found,) = await require_pages(self._reader, [self._seen(page)])
+            page = self._seen(kind="top", size=MAX_LIMIT, offset=offset)
+            (found,) = await require_pages(self._reader, [page])
             matching = [row for row in found.rows if search_form(row.name).startswith(self._prefix)]
             by_id = {row.player_id: row for row in best + matching}  # one who was overtaken may come twice
             best = heapq.nsmallest(MAX_FOUND, by_id.values(), key=lambda row: (search_form(row.name), row.player_id))
@@ -84,5 +93,5 @@ class Search:
             if not found.page or offset >= found.page.players:
                 return best
 
-    def _seen(self, view: View) -> SeenView:
-        return SeenView(view, self._visibility)
+    def _seen(self, **fields: object) -> SeenView:
+        return SeenView(replace(self._ranking, **fields), self._visibility)
