@@ -115,6 +115,21 @@ def test_it_reports_a_tournament_by_placement_and_reads_its_matches(csharp, stac
     assert_has(csharp.do("call", method="board", **{"with": {"board": "royale"}}), fresh(stack, "/v1/boards/royale"))
 
 
+def test_a_player_follows_their_own_standings_and_reads_their_history_and_a_search(csharp, stack, season):
+    player_id, names = f"é {season}", [f"cup:{season}", f"cup:{season}-next"]
+    report(stack, season, **{player_id: 5})
+    csharp.do("connect", url=stack.url)
+    csharp.do("subscribe", view="standings", **{"with": {"player_id": player_id, "leaderboards": names}})
+    assert_has(csharp.next("update")["data"]["standings"], {names[0]: {"score": 5}, names[1]: None})
+    report(stack, f"{season}-next", **{player_id: 7})
+    csharp.update_where(lambda update: update["data"]["standings"][names[1]])
+
+    history = csharp.do("call", method="history", **{"with": {"board": "cup", "player_id": player_id}})
+    assert_has(history, [{"period": f"{season}-next", "score": 7}, {"period": season, "score": 5}])
+    found = csharp.do("call", method="search", **{"with": {"leaderboard": names[0], "name": "E s"}})
+    assert_has(found, [{"player_id": player_id, "rank": 1}])
+
+
 def test_a_refusal_has_the_servers_code_and_message(csharp, stack, season):
     csharp.do("connect", url=stack.url)
     view = {"view": "top", "with": {"leaderboard": "nowhere:2026"}}

@@ -25,10 +25,15 @@ VIEWS = {
     "top": (f"GET {LEADERBOARD}/top", "Row"),
     "player": (f"GET {LEADERBOARD}/players/{{player_id}}", "PlayerView"),
     "friends": (f"GET {LEADERBOARD}/friends", "Row"),
+    "standings": ("GET /v1/players/{player_id}", "PlayerStandings"),
     "leaderboard": (f"GET {LEADERBOARD}", "Leaderboard"),
     "splits": (f"GET {LEADERBOARD}/splits", None),
 }
-GAME_ANSWERS = dict(VIEWS.values()) | {"POST /v1/scores": "Receipt"}
+GAME_ANSWERS = dict(VIEWS.values()) | {
+    "POST /v1/scores": "Receipt",
+    f"GET {LEADERBOARD}/search": "Row",
+    f"GET {BOARD}/players/{{player_id}}/history": "PeriodStanding",
+}
 GAME_BODIES = {"POST /v1/scores": "Match"}
 # Typed in Python and C#. The browser client gives these as plain JSON.
 SERVER_ANSWERS = {"GET /v1/boards": "Board"}

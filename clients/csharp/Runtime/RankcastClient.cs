@@ -85,6 +85,29 @@ namespace Rankcast
             }
         }
 
+        /// <summary>Up to 20 rows whose names start so, whatever the case and accents. Exact names are first.</summary>
+        public Task<IReadOnlyList<Row>> SearchAsync(
+            string leaderboard, string name, Split split = null, CancellationToken cancel = default(CancellationToken))
+        {
+            ApiPath path = new ApiPath("leaderboards", leaderboard, "search").With("name", name).With(split);
+            return ReadAsync(new Call("GET", path.ToString()), Row.ListFrom, cancel);
+        }
+
+        /// <summary>A player's standing in each period of a board, or of one of its windows, newest first.</summary>
+        public Task<IReadOnlyList<PeriodStanding>> HistoryAsync(
+            string board,
+            string playerId,
+            string window = null,
+            int limit = 100,
+            long offset = 0,
+            CancellationToken cancel = default(CancellationToken))
+        {
+            var path = new ApiPath("boards", board, "players", playerId, "history");
+            path.With("window", window).With("limit", limit).With("offset", offset);
+            var call = new Call("GET", path.ToString());
+            return ReadAsync(call, json => json.RequiredListOf(standing => new PeriodStanding(standing)), cancel);
+        }
+
         /// <summary>Every board, with its rules and periods. The first is the default one.</summary>
         public Task<IReadOnlyList<Board>> BoardsAsync(CancellationToken cancel = default(CancellationToken))
         {

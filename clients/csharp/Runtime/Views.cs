@@ -70,6 +70,14 @@ namespace Rankcast
             return new View<PlayerView>(path, json => json.IsNull ? null : new PlayerView(json));
         }
 
+        /// <summary>A player's profile, and their row on each of up to 20 leaderboards.</summary>
+        public static View<PlayerStandings> Standings(string playerId, IEnumerable<string> leaderboards)
+        {
+            var path = new ApiPath("players", playerId);
+            foreach (string leaderboard in leaderboards) path.With("leaderboard", leaderboard);
+            return new View<PlayerStandings>(path, json => new PlayerStandings(json));
+        }
+
         /// <summary>Up to 500 players, ranked among themselves.</summary>
         public static View<IReadOnlyList<Row>> Friends(
             string leaderboard, IEnumerable<string> players, Split split = null)
