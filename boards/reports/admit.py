@@ -62,7 +62,8 @@ def admit_match(boards: Boards, match: Match, now_ms: int, closed: Container[str
                 limits = f"from {to_text(low, decimals)} to {to_text(high, decimals)}"
                 raise _invalid(f"points must be {limits}: the board's min_points, max_points and max_total")
             result = Result(key, match_id, player_id, points, decimals, occurred_at, now_ms, seasons, None, stats)
-            result.placement, result.provisional = given.placement, provisional
+            if given.placement or provisional is not None:
+                result.placement, result.provisional = given.placement, provisional
             result.held = points > review_limit
             records.append(result)
             if given.name or given.country or given.avatar or given.metadata is not UNSET:

@@ -17,6 +17,7 @@ from boards.reports.admit import admit, admit_profile
 from boards.reports.bodies import ProfileUpdate, parse_report
 from gateway.core import WAIT_S, Gateway
 from gateway.http.call import Call
+from gateway.http.provisional import superseded_reasons
 from gateway.http.responses import Response, json_response
 from gateway.http.scope import require_matches
 from gateway.http.tournament_limits import require_tournament_room
@@ -107,6 +108,8 @@ async def _log_and_wait(call: Call, boards: StoredBoards, results: list[Result],
         return False  # a lane that was built from the ledger meanwhile does not know why a result did not count
     try:
         reasons = await rankings.reasons(request)
+        if any(board.is_tournament for board in named):
+            reasons = await superseded_reasons(gateway, results) | reasons
         if "return=minimal" not in call.request.headers.get("prefer", ""):
             answer.standings = await _standings(call, boards, results)
     except Unavailable:

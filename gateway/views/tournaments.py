@@ -24,6 +24,7 @@ from storage.pages import Columns, Entrant, Page, Ranking
 from storage.sources import Source
 
 MAX_KEPT_RESULTS = 500_000  # in the snapshots that one gateway keeps; a result takes about 300 bytes
+CELLS_PER_TURN = 500  # a view with more lets other callers have the event loop first
 SNAPSHOT_RESULTS = 100  # what an empty snapshot counts as
 
 
@@ -95,7 +96,10 @@ class Snapshot:
         for later in range(min(view.matches, table.match_count) if view.ranks else 0):
             table.ranks_without(later)
             await asyncio.sleep(0)  # each may rank the whole table, so other callers get their turn between them
-        return self._slice(table, view, start, place, table.players[start:stop])
+        players = table.players[start:stop]
+        if len(players) * (1 + view.matches) > CELLS_PER_TURN:
+            await asyncio.sleep(0)
+        return self._slice(table, view, start, place, players)
 
     async def _table(self, split: str) -> Table:
         """A final table has the entrants and the ranks that were stored, whoever has moved or been erased since."""

@@ -2,9 +2,12 @@
 
 import pytest
 
+from boards.definitions.leaderboards import leaderboard_of
 from boards.definitions.parsing import parse_boards
-from boards.errors import ConfigError
-from boards.tournaments.limits import MAX_ENTRANTS, MAX_MATCHES
+from boards.errors import ConfigError, Refusal
+from boards.records import Result
+from boards.tournaments.limits import MAX_ENTRANTS, MAX_MATCHES, MAX_RESULTS, require_within_limits
+from boards.tournaments.scorecard import Score, Scorecard
 from tests.harness import eventually
 from tests.model.api import Screen, await_ranked, await_status, change, match, read, view
 from tests.tournaments.calls import await_columns, make_board, play, refusal, top, top_csv
@@ -21,12 +24,15 @@ def test_provisional_results_reach_a_screen_and_give_way_to_the_final_ones(stack
         for number, results in ((2, {"a": 5, "b": 1}), (1, {"a": 3, "c": 2}), (3, {"b": 7})):
             answer = stack.reporter.post("/v1/scores?wait=true", json=match(board, "m1", results, provisional=number))
             assert answer.status_code == 200, answer.text
+            late = [{"match_id": "m1", "player_id": "a", "reason": "replaced"}] if number == 1 else None
+            assert answer.json().get("not_counted") == late
         eventually(lambda: screen.scores(path) == [("b", 7), ("a", 5), ("c", 2)])
         live = {"match_id": "m1", "points": 7, "placement": None, "counted": True, "provisional": True}
         assert screen.last(path)["data"][0]["matches"] == [live]
         answer = play(stack, board, "m1", {"a": 6})
         assert ([row["score"] for row in answer["standings"]], answer.get("not_counted")) == ([6], None)
-        play(stack, board, "m1", {"a": 9, "d": 9}, provisional=4)
+        answer = play(stack, board, "m1", {"a": 9, "d": 9}, provisional=4)
+        assert [entry["reason"] for entry in answer["not_counted"]] == ["replaced", "replaced"]
         eventually(lambda: screen.scores(path) == [("a", 6)])
         screen.assert_fresh()
     assert read(stack.http, view(board))["players"] == 1
@@ -146,6 +152,45 @@ def test_a_correction_reaches_a_closed_tournament_and_a_changed_rule_ranks_it_ag
     await_columns(stack, board, "score", [("b", 13), ("a", 9), ("c", 7)])
 
 
+def test_a_table_follows_profiles_and_bans_and_an_earlier_revision_keeps_its_ranks(stack):
+    board = make_tournament(stack, "people", ties="dense", split_by=["country"])
+    play(stack, board, "m1", {"ann": 9, "ben": 9, "cat": {"points": 7, "country": "FR"}, "dan": 8})
+    change(stack, "PUT", "/v1/players/dan", {"name": "Dan", "country": "FR"})
+    await_columns(stack, board, "rank name", [("dan", 1, "Dan"), ("cat", 2, "cat")], country="FR")
+    assert read(stack.http, view(board, "splits")) == {"country": ["FR"]}
+    assert top(stack, board, country="DE") == []
+    assert read(stack.http, view(board, "players", "dan"))["top_percent"] == 75
+    assert read(stack.admin, "/v1/players/dan/export")["scores"] == {"people:main": 8}
+    change(stack, "PUT", "/v1/players/ann/ban")
+    await_columns(stack, board, "rank", [("ben", 1), ("dan", 2), ("cat", 3)])
+    change(stack, "POST", view(board, "close"))
+    await_status(stack, board, "final")
+    change(stack, "PUT", "/v1/players/cat?wait=true", {"country": "DE"})
+    change(stack, "DELETE", "/v1/players/dan")
+    await_columns(stack, board, "rank", [("ben", 1), ("cat", 2)])
+    await_columns(stack, board, "rank", [("ben", 1), ("cat", 3)], stack.admin, revision=1)
+    await_columns(stack, board, "rank", [("cat", 1)], country="FR")
+
+
+def test_search_history_and_a_players_own_view_have_the_tournaments_ranks(stack):
+    board = make_tournament(stack, "found", count_best=1)
+    play(stack, board, "m1", {"abe": {"points": 5, "name": "Abe"}, "zoe": {"points": 9, "name": "Zoe"}})
+    play(stack, board, "m2", {"abe": 6})
+
+    def agree():
+        rows = [
+            *read(stack.http, view(board, "search", name="abe")),
+            *read(stack.http, f"/v1/boards/{board}/players/abe/history"),
+            read(stack.http, f"/v1/players/abe?leaderboard={board}")["standings"][board],
+        ]
+        assert [(row["rank"], row["score"]) for row in rows] == [(2, 6)] * 3
+
+    eventually(agree)
+    change(stack, "POST", view(board, "close"))
+    await_status(stack, board, "final")
+    eventually(agree)
+
+
 def test_pages_follow_their_links_and_csv_has_a_column_for_each_match(stack):
     board = make_tournament(stack, "pages", count_best=1, zones=[{"name": "Out", "bottom": 1}])
     play(stack, board, "m1", {"a": 9, "b": 5, "c": 6})
@@ -180,6 +225,15 @@ def test_a_report_past_the_limit_on_matches_is_refused_but_a_repeat_is_not(stack
         change(stack, "POST", "/v1/scores?wait=true", matches)
     assert "250 matches" in refusal(stack, "POST", "/v1/scores", match(board, "more", {"a": 1}))
     await_columns(stack, board, "played", [("a", MAX_MATCHES)])
+
+
+def test_the_limit_on_results_counts_those_of_every_entrant():
+    board = parse_boards({"cup": {"scoring": "tournament", "windows": ["all-time"]}})["cup"]
+    leaderboard, card = leaderboard_of(board, "all-time"), Scorecard(tuple(Score(f"m{n}", 0, 1) for n in range(100)))
+    cards = dict.fromkeys(map(str, range(MAX_RESULTS // 100)), card)
+    require_within_limits(leaderboard, cards, [Result("cup", "m0", "0", 1, 0, 0, 0)])
+    with pytest.raises(Refusal, match="250,000 results"):
+        require_within_limits(leaderboard, cards, [Result("cup", "more", "0", 1, 0, 0, 0)])
 
 
 def test_only_a_tournament_takes_provisional_results(stack):
