@@ -12,6 +12,7 @@ from bench.scenarios.chart import chart
 from bench.scenarios.compare import compare
 from bench.scenarios.crowd import crowd
 from bench.scenarios.features import features
+from bench.scenarios.league import league
 from bench.scenarios.ledger import ledger
 from bench.scenarios.memory import memory
 from bench.scenarios.peak import peak
@@ -30,6 +31,7 @@ main = click.Group(
         features,
         boards,
         tournament,
+        league,
         callers,
         against,
         chart,

@@ -92,6 +92,18 @@ class Refold(Stored, tag=14):
     player_id: str
 
 
+class Placement(Stored, tag=18):
+    """A player's cohort in one period of a league. The first one stands."""
+
+    profile: ClassVar[None] = None
+
+    board: str
+    period: str
+    player_id: str
+    tier: str
+    cohort: int
+
+
 class Change(Stored):
     """An operator's change. Of those to one subject the highest revision stands, so a repeat is harmless."""
 
@@ -210,7 +222,8 @@ class NamedKey(Change, tag=30):
     digest: bytes | None  # the key's SHA-256; None revokes it
 
 
-Entry = Result | ResultV1 | ProfileChange | Adjustment | AdjustmentV1 | Verdict | Erasure  # of a player's history
+# An entry is part of a player's history.
+Entry = Result | ResultV1 | ProfileChange | Adjustment | AdjustmentV1 | Verdict | Erasure | Placement
 Marker = Ban | Void | Closing | Freeze | Reveal | Clearing | Redefinition  # these decide how entries count
 CatalogRecord = Definition | NamedKey
 Record = Entry | Marker | Refold | Rejected | Audit | CatalogRecord

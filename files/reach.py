@@ -35,9 +35,9 @@ class Reach:
     def __str__(self) -> str:
         names = []
         for (board, window), periods in self._periods.items():
-            if window != "named" and len(periods) > MAX_LISTED_PERIODS:
+            if window not in ("named", "scheduled") and len(periods) > MAX_LISTED_PERIODS:
                 names.append(f"{len(periods):,} leaderboards from {board}:{min(periods)} to {board}:{max(periods)}")
             else:
                 names += [f"{board}:{period}" for period in sorted(periods)]
-        *others, last = names
+        *others, last = names or ["no leaderboard, since their times are in no period of the schedule"]
         return f"{', '.join(others)} and {last}" if others else last

@@ -12,6 +12,7 @@ from boards.records import Record
 from gateway.access import Keys
 from gateway.metrics import Metrics
 from gateway.overload import Overload
+from gateway.overtakes import OvertakeWatch
 from gateway.push.hub import Hub
 from gateway.push.player_feeds import PlayerFeeds
 from gateway.views.cache import ViewCache
@@ -158,7 +159,9 @@ class Gateway:
 
     async def run(self) -> NoReturn:
         tracking: dict[Tracker, asyncio.Task[NoReturn]] = {}
+        overtakes = OvertakeWatch(self.catalog, self.reader, self.postgres, self.ledger, self.settings.push_interval_s)
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(overtakes.run())
             tasks.create_task(self._notices.listen(self._hear))
             tasks.create_task(self.hub.run())
             tasks.create_task(self.player_feeds.run())

@@ -2,12 +2,14 @@
 
 import os
 from collections import Counter as Counts
+from collections.abc import Sequence
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from gateway.statuses import ERRORS
+from storage.ledger.events import WebhookState
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # set for the processes of `gateway --workers`, which answer as one
 COUNTS = {
@@ -52,12 +54,25 @@ class Metrics:
         self.intake_backlog = latest("intake_backlog_records", "Records of the public topic not yet admitted.")
         self.store_up = latest("store_up", "Whether a store can be used.", "store")
         self.rejected = latest("rejected_records", "Records that the ledger lists as set aside, roughly.")
+        self.webhook_backlog = latest("webhook_backlog_events", "Events that a webhook has not taken.", "webhook")
+        self.webhook_failures = latest("webhook_failures", "Attempts in a row that a webhook has failed.", "webhook")
+        self._webhooks: set[str] = set()
         self.report_to_push = Histogram(
             "rankcast_report_to_push_seconds",
             "From a report's receipt, or the end of its delay, until the updates that it caused were written.",
             buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15),
             registry=registry,
         )
+
+    def note_webhooks(self, states: Sequence[WebhookState]) -> None:
+        """One that has left the file reads 0, since the processes of `--workers` cannot remove a series."""
+        for name in self._webhooks - {state.name for state in states}:
+            self.webhook_backlog.labels(name).set(0)
+            self.webhook_failures.labels(name).set(0)
+        for state in states:
+            self._webhooks.add(state.name)
+            self.webhook_backlog.labels(state.name).set(state.backlog)
+            self.webhook_failures.labels(state.name).set(state.failures)
 
     def flush(self) -> None:
         for name, count in self.counts.items():

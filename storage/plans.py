@@ -7,8 +7,11 @@ from bisect import bisect_left
 from collections.abc import Generator, Sequence
 from typing import Any, Literal
 
+from boards.definitions.leaderboards import Leaderboard
+from boards.leagues.rules import MAX_SIZE
 from boards.scoring.histogram import Histogram
 from boards.scoring.order import ranks_of
+from boards.scoring.standings import decode_extras
 from storage.pages import Columns, Entrant, Page, RangeQuery, Ranking, among_themselves
 from storage.sources import Plan, Source
 
@@ -176,3 +179,13 @@ def _rank_of_first(key: Any, shares: list[Page]) -> int:
             better = bisect_left(share.columns.keys, key)
             above += share.start + better if better else share.ranks[0] - 1
     return above + 1
+
+
+def cohort(source: Source, leaderboard: Leaderboard, player_id: str) -> Plan:
+    """A player's whole cohort in a league, or None if they have no standing or no cohort yet."""
+    (own,) = yield [RangeQuery(source.home_of(player_id), Ranking(leaderboard), "player", 0, 1, 0, player_id.encode())]
+    extras = own.columns.extras[0] if own and own.columns.extras else None
+    seat = decode_extras(extras).seat if extras else None
+    if seat is None:
+        return None
+    return (yield from top(source, Ranking(leaderboard, f"cohort={seat.cohort}"), 0, MAX_SIZE))

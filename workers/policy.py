@@ -20,3 +20,4 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     max_boards: Annotated[int, Meta(ge=1)] = 25_000
     max_leaderboards: Annotated[int, Meta(ge=1)] = 250_000  # that are open, on one shard
     close_after_seconds: Seconds = 3 * 86_400
+    webhook_secret: str = ""

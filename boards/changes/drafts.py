@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from boards.definitions.board import Board
-from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.leaderboards import Leaderboard, calendar_of, is_between_periods
 from boards.errors import Refusal
 from boards.records import Adjustment, Closing, Record, Result, Verdict
 from boards.reports.admit import checked_points, checked_seasons, checked_time, for_teams
@@ -15,6 +15,9 @@ def adjustment(board: Board, body: NewAdjustment, now_ms: int, closed: Container
     points = checked_points(board, body.points)
     if abs(points) > board.total_limit:
         raise Refusal("invalid_field", "points is past the board's max_total")
+    occurred_at, seasons = checked_time(body.occurred_at, now_ms), checked_seasons(board, body.season, closed)
+    if board.windows[0] == "scheduled" and is_between_periods(board, calendar_of(board).at(occurred_at, seasons)):
+        raise Refusal("invalid_field", 'its time is in no period of the schedule; give a season, such as "s1"')
     return Adjustment(
         revision,
         board.key,
@@ -22,8 +25,8 @@ def adjustment(board: Board, body: NewAdjustment, now_ms: int, closed: Container
         ranked_id(board, checked_text(body.player_id, "player_id")),
         points,
         board.decimals,
-        checked_time(body.occurred_at, now_ms),
-        checked_seasons(board, body.season, closed),
+        occurred_at,
+        seasons,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from boards.definitions.board import Board
-from boards.definitions.leaderboards import Leaderboard, board_key_of, calendar_of
+from boards.definitions.leaderboards import Leaderboard, board_key_of, calendar_of, is_between_periods
 from boards.records import Ban, Clearing, Closing, Freeze, Marker, Result, Reveal, Scope, Void
 
 Objection = Literal["voided", "replaced", "closed"]
@@ -19,6 +19,7 @@ class Reach(msgspec.Struct, gc=False):
     leaderboards: tuple[Leaderboard, ...]
     objection: Objection | None = None
     closed: tuple[Leaderboard, ...] = ()
+    is_between_periods: bool = False  # of the board's schedule
 
 
 class _Voiding(NamedTuple):
@@ -79,6 +80,9 @@ class Rulings:
         if result.player_id in self.banned:
             return Reach(())
         meant = calendar_of(board).at(result.occurred_at, result.seasons)
+        if board.schedule and is_between_periods(board, meant):
+            reach = self._reach_among(meant, result, seq)
+            return Reach(reach.leaderboards, "closed", reach.closed, is_between_periods=True)
         for leaderboard in meant:
             if leaderboard.family in self.closed or leaderboard.family in self._cleared:
                 return self._reach_among(meant, result, seq)

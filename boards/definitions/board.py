@@ -10,12 +10,15 @@ from msgspec import Meta
 
 from boards.amounts import LARGEST, to_units
 from boards.definitions.periods import Window
+from boards.definitions.schedule import Duration, Schedule, Timetable
+from boards.leagues.rules import League
 from boards.scoring.points import PointsKeys, PointsTable
 from boards.scoring.stats import Stat
 from boards.scoring.zones import Zone
 from boards.tournaments.rules import TieBreak, TournamentRules
 
 Split = Literal["country", "group", "team_id"]
+Division = Split | Literal["cohort"]  # a split that callers name, or a league's own
 Ties = Literal["earliest", "shared", "dense"]
 MAX_DELAY_S = 1800
 INCARNATION = "~"  # in the key of a board that was made under the name of a deleted one
@@ -55,6 +58,10 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     discard: Annotated[int, Meta(ge=0)] | None = None
     missed_points: int | Decimal | None = None
     match_point: int | Decimal | None = None
+    schedule: Schedule | None = None
+    close_after: str | None = None
+    announce_top: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    league: League | None = None
 
 
 class Board(Rules, frozen=True, kw_only=True, dict=True):
@@ -84,6 +91,21 @@ class Board(Rules, frozen=True, kw_only=True, dict=True):
     @cached_property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @cached_property
+    def timetable(self) -> Timetable | None:
+        return Timetable(self.schedule, self.zone) if self.schedule else None
+
+    def closes_at(self, quiet_since: int) -> int | None:
+        """When a period that has ended, and has not changed since this time, closes. None without `close_after`."""
+        if self.close_after is None:
+            return None
+        return Duration.parse(self.close_after).after_ms(quiet_since, self.zone)
+
+    @cached_property
+    def divisions(self) -> tuple[Division, ...]:
+        """What its leaderboards are also ranked within."""
+        return (*self.split_by, "cohort") if self.league else self.split_by
 
     @cached_property
     def sign(self) -> int:
@@ -167,6 +189,8 @@ class Board(Rules, frozen=True, kw_only=True, dict=True):
             "discard": scoring.discard,
             "missed_points": scoring.missed_points,
             "match_point": scoring.match_point,
+            "schedule": self.schedule,
+            "league": True if self.league else None,  # its keys may change freely
         }
         rules |= {name: value for name, value in later_rules.items() if value is not None}
         return msgspec.json.decode(msgspec.json.encode(rules), type=dict)

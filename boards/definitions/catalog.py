@@ -33,6 +33,7 @@ class Catalog:
         self._latest: dict[str, Board] = {}  # by name, whatever its status
         self._rankings: dict[tuple[str, int], Board] = {}  # by key and ranking
         self._delays: Counter[int] = Counter()
+        self._having: dict[str, list[Board]] = {}  # by rule
 
     @property
     def default(self) -> Board | None:
@@ -42,6 +43,12 @@ class Catalog:
     def delays(self) -> set[int]:
         """The delays that stored boards have, and 0."""
         return {0, *+self._delays}
+
+    def having(self, rule: str) -> list[Board]:
+        """The stored boards on which an optional rule is set."""
+        if rule not in self._having:
+            self._having[rule] = [board for board in self.stored.values() if getattr(board, rule)]
+        return self._having[rule]
 
     def latest(self, name: str) -> Board | None:
         """The last board of this name, even if it is hidden or deleted."""
@@ -76,6 +83,7 @@ class Catalog:
                 self._delays[board.delay] += 1
                 self.delay_changes[board.delay] = max(self.delay_changes.get(board.delay, 0), board.delay_changed)
         self.stored = stored
+        self._having = {}
 
     def _update_served(self, changed: list[Board]) -> None:
         """Sorts the boards again only if their order may have changed, which adding the youngest does not do."""

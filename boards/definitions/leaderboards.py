@@ -1,19 +1,33 @@
 """A leaderboard: one board in one period."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 
 from boards.definitions import periods
 from boards.definitions.board import Board, Boards, StoredBoards
 from boards.definitions.periods import THE_END, THE_START, WINDOWS, Window
+from boards.definitions.schedule import Timetable, period_name, period_number
 from boards.errors import Refusal, Unavailable
+from boards.leagues.rules import League
 from boards.text import is_text, quoted
 
-EXAMPLES = {"monthly": "2026-10", "weekly": "2026-W41", "daily": "2026-10-05", "all-time": "all-time"}
+EXAMPLES = {
+    "monthly": "2026-10",
+    "weekly": "2026-W41",
+    "daily": "2026-10-05",
+    "all-time": "all-time",
+    "scheduled": "s1",
+}
 RANKING = "@"  # in the name of a table, between a board's key and its ranking
 
 Seasons = dict[Window, str]  # the periods of a record that its time does not decide
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 class Leaderboard(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
@@ -26,8 +40,18 @@ class Leaderboard(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     board: Board
     window: Window
     period: str
-    bounds: tuple[int, int] | None  # of a calendar period: its start, and the next one's
+    bounds: tuple[int, int] | None  # of a period that ends: its start and its end
     time_range: tuple[int, int]  # "time reached" is clamped to this, first and last included
+
+    @property
+    def span(self) -> Span:
+        """Its bounds, or all time."""
+        return Span(*(self.bounds or (THE_START, THE_END)))
+
+    @property
+    def league(self) -> League | None:
+        """A league is played in a board's first window."""
+        return self.board.league if self.window == self.board.windows[0] else None
 
     def began_at(self, first_result_at: int) -> int:
         """What lists of periods are ordered by. A named one begins with its first result."""
@@ -44,7 +68,7 @@ def leaderboard_of(board: Board, period: str, window: Window | None = None) -> L
             return _leaderboard(board, found, period, None)
         if found != "named":
             with suppress(ValueError, OverflowError):
-                return _leaderboard(board, found, period, periods.bounds(found, period, board.zone))
+                return _leaderboard(board, found, period, _bounds(board, found, period))
     forms = [EXAMPLES.get(name, "a name of up to 128 bytes") for name in ((window,) if window else board.windows)]
     raise Refusal("unknown_period", f"{quoted(period)} is not a period of {board.name}; use {' or '.join(forms)}")
 
@@ -55,7 +79,37 @@ def _window_of(board: Board, period: str) -> Window:
     for window in board.windows:
         if periods.has_shape(window, period):
             return window
-    return "named"
+    return "scheduled" if board.schedule and period_number(period) else "named"
+
+
+def _bounds(board: Board, window: Window, period: str) -> tuple[int, int]:
+    if window == "scheduled" and board.timetable:
+        return board.timetable.bounds(period_number(period) or 0)
+    return periods.bounds(window, period, board.zone)
+
+
+def earlier(leaderboard: Leaderboard, count: int) -> Leaderboard | None:
+    """The leaderboard so many periods before one that ends, or None if its window does not go back so far."""
+    board, window = leaderboard.board, leaderboard.window
+    try:
+        if window == "scheduled":
+            period = period_name((period_number(leaderboard.period) or 0) - count)
+        else:
+            period = periods.period_before(window, leaderboard.period, count)
+        return leaderboard_of(board, period, window)
+    except (ValueError, OverflowError, Refusal):
+        return None
+
+
+def next_start(leaderboard: Leaderboard) -> int | None:
+    """When the period after a scheduled one starts."""
+    timetable, number = leaderboard.board.timetable, period_number(leaderboard.period)
+    return timetable.start_ms(number + 1) if timetable and number else None
+
+
+def is_between_periods(board: Board, meant: tuple[Leaderboard, ...]) -> bool:
+    """Whether a record that is meant for these leaderboards has missed every period of its board's schedule."""
+    return board.schedule is not None and all(leaderboard.window != "scheduled" for leaderboard in meant)
 
 
 def _leaderboard(board: Board, window: Window, period: str, bounds: tuple[int, int] | None) -> Leaderboard:
@@ -128,14 +182,16 @@ class Calendar:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._from = self._until = 0
-        self._of_day: tuple[Leaderboard, ...] = ()
+        self._shown: tuple[Leaderboard, ...] = ()  # one for each window
+        self._of_day: tuple[Leaderboard, ...] = ()  # the same, less a scheduled period that is not running
         self._seasons: Seasons | None = None
         self._of_seasons: tuple[Leaderboard, ...] = ()
         self._present_season: Seasons | None = {"named": board.season} if "named" in board.windows else None
 
     def current(self, now_ms: int) -> tuple[Leaderboard, ...]:
-        """Where a result that is reported now would count: one leaderboard for each window."""
-        return self.at(now_ms, self._present_season)
+        """What each window shows now. Between scheduled periods that is the last, and before them the first."""
+        running = self.at(now_ms, self._present_season)
+        return self._shown if self._board.schedule else running
 
     def at(self, ms: int, seasons: Seasons | None = None) -> tuple[Leaderboard, ...]:
         """Where a record of this time counts. `seasons` overrides the period of some windows."""
@@ -147,19 +203,41 @@ class Calendar:
             self._seasons, self._of_seasons = seasons, self._overridden(seasons)
         return self._of_seasons
 
+    def next_turn(self, ms: int) -> int:
+        """A later time, before which no period starts or ends."""
+        self.at(ms)
+        return self._until
+
     def _turn_to(self, ms: int) -> None:
         board = self._board
         day = periods.day_at(ms, board.zone)
         self._from = periods.midnight(day, board.zone)
         self._until = periods.midnight(day + periods.DAY, board.zone)
         season = board.first_season or board.season
-        names = [season if window == "named" else periods.period_of(window, day) for window in board.windows]
-        self._of_day = tuple(leaderboard_of(board, name) for name in names)
+        names = {window: season if window == "named" else periods.period_of(window, day) for window in board.windows}
+        is_running = True
+        if board.timetable:
+            names["scheduled"], is_running = self._follow_schedule(board.timetable, ms)
+        self._shown = tuple(leaderboard_of(board, name) for name in names.values())
+        self._of_day = tuple(found for found in self._shown if is_running or found.window != "scheduled")
         self._seasons = None
+
+    def _follow_schedule(self, timetable: Timetable, ms: int) -> tuple[str, bool]:
+        """The period to show, and whether it is running. What is kept then holds only until either changes."""
+        number = max(timetable.last_begun(ms), 1)
+        start, end = timetable.bounds(number)
+        for turn in (start, end, timetable.start_ms(number + 1)):
+            if turn <= ms:
+                self._from = max(self._from, turn)
+            else:
+                self._until = min(self._until, turn)
+        return period_name(number), start <= ms < end
 
     def _overridden(self, seasons: Seasons) -> tuple[Leaderboard, ...]:
         found = []
-        for usual in self._of_day:
+        for usual in self._shown:
+            if usual.window not in seasons and usual not in self._of_day:
+                continue
             period = seasons.get(usual.window, usual.period)
             try:
                 found.append(usual if period == usual.period else leaderboard_of(self._board, period, usual.window))

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
 from decimal import Decimal
 from functools import cache
 from typing import Any, get_args, get_type_hints
@@ -14,15 +15,18 @@ from boards.amounts import to_units
 from boards.definitions.board import Board, Boards, Rules
 from boards.definitions.leaderboards import leaderboard_of
 from boards.definitions.periods import WINDOWS
+from boards.definitions.schedule import Duration, schedule_faults
 from boards.definitions.scoring_faults import scoring_faults
 from boards.errors import ConfigError, Refusal
+from boards.leagues.rules import league_faults
 from boards.text import is_text
 
 Keys = dict[str, Any]  # one board's definition, as it was written
 
 KEYS = Rules.__struct_fields__
-TEAM_BOARD_KEYS = ("teams_of", "title", "ties", "max_total", "approximate_beyond", "zones")  # it inherits the rest
-NOT_INHERITED = ("title", "split_by")
+# A team board inherits the rest.
+TEAM_BOARD_KEYS = ("teams_of", "title", "ties", "max_total", "approximate_beyond", "zones", "announce_top")
+NOT_INHERITED = ("title", "split_by", "announce_top", "league")
 NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 MAX_TITLE_BYTES = 1024
 
@@ -50,6 +54,7 @@ def parse_board(name: str, keys: Keys, source: Board | None = None) -> Board:
     if not NAME.fullmatch(name) or name in WINDOWS:
         raise ConfigError(f"{where}: name a board with 1 to 64 letters, digits, - and _, and not after a window")
     refuse_unknown(f"{where}.", keys, KEYS)
+    keys = _with_start_as_text(keys)
     rules = _with_inherited(where, keys, source) if "teams_of" in keys else keys
     identity = {"name": name, "title": name, "key": name, "source": source.key if source else name}
     try:
@@ -94,6 +99,14 @@ def _with_inherited(where: str, keys: Keys, source: Board | None) -> Keys:
     return inherited | keys
 
 
+def _with_start_as_text(keys: Keys) -> Keys:
+    """TOML has dates of its own, and JSON has none."""
+    schedule = keys.get("schedule")
+    if isinstance(schedule, dict) and isinstance(schedule.get("start"), date):
+        return keys | {"schedule": schedule | {"start": schedule["start"].isoformat()}}
+    return keys
+
+
 def _explained(error: msgspec.ValidationError) -> str:
     """The key that msgspec complains of and its complaint, with the choices where there are some."""
     problem, _, path = str(error).partition(" - at `$.")
@@ -126,11 +139,36 @@ def _faults(board: Board) -> Iterator[tuple[str, str]]:
     yield from scoring_faults(board)
     if board.approximate_beyond and board.ties == "dense":
         yield "approximate_beyond", 'dense ranks cannot be estimated; remove this key, or use ties = "shared"'
+    yield from _period_faults(board)
+    if board.league:
+        yield from league_faults(board.league)
+        if board.is_tournament:
+            yield "league", 'a tournament ranks its whole table together; use scoring = "sum", or remove this key'
+        if board.windows[0] in ("all-time", "named"):
+            yield "league", 'its first window must end; put "scheduled", "daily", "weekly" or "monthly" first'
     if "named" in board.windows:
         try:
             leaderboard_of(board, board.season, "named")
         except Refusal as error:
             yield "season", error.message
+
+
+def _period_faults(board: Board) -> Iterator[tuple[str, str]]:
+    if board.schedule:
+        yield from schedule_faults(board.schedule)
+        if "scheduled" not in board.windows:
+            yield "schedule", 'add "scheduled" to `windows`, or remove this key'
+        if "named" in board.windows:
+            yield "windows", 'a board cannot have both "scheduled" and "named"; remove one'
+    elif "scheduled" in board.windows:
+        yield "schedule", 'a scheduled window needs one, such as { start = "2027-01-05T10:00:00", every = "6w" }'
+    if board.close_after is not None:
+        try:
+            Duration.parse(board.close_after)
+        except ValueError as error:
+            yield "close_after", str(error)
+        if set(board.windows) <= {"all-time", "named"}:
+            yield "close_after", "no window of this board ends; remove this key, and close its seasons by a call"
 
 
 def _amount_faults(board: Board) -> Iterator[tuple[str, str]]:

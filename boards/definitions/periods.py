@@ -4,11 +4,14 @@ import re
 import time
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal
 from zoneinfo import ZoneInfo
 
-Window = Literal["monthly", "weekly", "daily", "all-time", "named"]
-WINDOWS: tuple[Window, ...] = get_args(Window)
+from dateutil.relativedelta import relativedelta
+
+Window = Literal["monthly", "weekly", "daily", "all-time", "named", "scheduled"]
+# No board or season may have one of these names. "scheduled" is not among them, since some already do.
+WINDOWS: tuple[Window, ...] = ("monthly", "weekly", "daily", "all-time", "named")
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
@@ -55,6 +58,14 @@ def period_of(window: Window, day: date) -> str:
         year, week, _ = day.isocalendar()
         return f"{year:04}-W{week:02}"
     return day.isoformat() if window == "daily" else "all-time"
+
+
+def period_before(window: Window, period: str, count: int) -> str:
+    """The calendar period so many before this one. Raises ValueError or OverflowError before the year 1."""
+    first = date.fromisoformat(f"{period}-01" if window == "monthly" else period)
+    if window == "monthly":
+        return period_of(window, first - relativedelta(months=count))
+    return period_of(window, first - count * (7 * DAY if window == "weekly" else DAY))
 
 
 def has_shape(window: Window, period: str) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from boards.changes.rulings import Rulings
 from boards.definitions.board import StoredBoards
-from boards.definitions.leaderboards import Leaderboard, calendar_of
-from boards.records import Adjustment, Entry, Erasure, ProfileChange, Result, Verdict
+from boards.definitions.leaderboards import Leaderboard, calendar_of, find_leaderboard
+from boards.records import Adjustment, Entry, Erasure, Placement, ProfileChange, Result, Verdict
 from boards.scoring.standings import CannotCount, adjust, as_revealed
 from boards.scoring.tally import SetAside, Tally, Wanted
 
@@ -55,6 +55,9 @@ def meant_for(boards: StoredBoards, entry: Entry) -> tuple[Leaderboard, ...]:
     """The leaderboards that an entry's time and seasons name, whether or not it counts there."""
     if isinstance(entry, Result | Adjustment) and entry.board in boards:
         return calendar_of(boards[entry.board]).at(entry.occurred_at, entry.seasons)
+    if isinstance(entry, Placement):
+        leaderboard = find_leaderboard(boards, f"{entry.board}:{entry.period}")
+        return (leaderboard,) if leaderboard and leaderboard.league else ()
     return ()
 
 
@@ -108,6 +111,9 @@ def _fold(boards: StoredBoards, rulings: Rulings, history: History, into: Tally,
                 into.count(entry, reach.leaderboards)
         elif isinstance(entry, ProfileChange):
             into.update_profile(entry, None)
+        elif isinstance(entry, Placement):
+            kept = [found for found in meant_for(boards, entry) if not rulings.is_cleared(found, seq)]
+            into.place(entry, kept, seq > frozen.get(entry.board, math.inf))
         elif isinstance(entry, Adjustment) and adjustments[entry.board, entry.adjustment_id] is entry:
             _adjust(boards, rulings, seq, entry, into)
 

@@ -7,7 +7,8 @@ from boards.amounts import LARGEST, rescale
 from boards.definitions.board import Board
 from boards.definitions.leaderboards import Leaderboard
 from boards.definitions.periods import THE_START
-from boards.records import Adjustment, Result, Stored
+from boards.leagues.rules import Seat
+from boards.records import Adjustment, Placement, Result, Stored
 from boards.scoring.shown import Shown, is_preferred, merged_shown, shown_of
 from boards.scoring.stats import Stat, Values, values_of
 from boards.tournaments.scorecard import Bonus, Score, Scorecard
@@ -30,6 +31,7 @@ class Extras(Stored):
     shown: Shown | None = None
     card: Scorecard | None = None  # in a tournament
     frozen_card: Scorecard | None = None  # what `card` was at the freeze, once its player has been revealed
+    seat: Seat | None = None  # in a league
 
 
 class Standing(Stored):
@@ -60,6 +62,8 @@ class CannotCount(Exception):
 def fold(leaderboard: Leaderboard, old: Standing | None, result: Result) -> Standing:
     """Adds one result to a standing. It runs for every result and window, so the plain sum is written out here."""
     board = leaderboard.board
+    if board.league and old and _is_only_a_seat(old):
+        return _seated(fold(leaderboard, None, result), seat_of(old))
     points = result.points if result.decimals == board.decimals and not board.points else points_of(board, result)
     values = values_of(board.breakers, result) if board.breakers else ()
     first, last = leaderboard.time_range
@@ -92,6 +96,8 @@ def fold(leaderboard: Leaderboard, old: Standing | None, result: Result) -> Stan
 def adjust(leaderboard: Leaderboard, old: Standing | None, adjustment: Adjustment) -> Standing:
     """Adds a penalty or a bonus. A bonus moves the time reached, and a penalty never costs a place in a tie."""
     board = leaderboard.board
+    if old and _is_only_a_seat(old):
+        return _seated(adjust(leaderboard, None, adjustment), seat_of(old))
     points = _points(board, adjustment)
     if board.is_tournament:
         bonus = Bonus(adjustment.occurred_at, points, adjustment.moves_time)
@@ -126,6 +132,24 @@ def as_revealed(live: Standing, frozen: Standing | None) -> Standing:
         return live
     frozen_card = frozen.extras.card if frozen and frozen.extras else Scorecard()
     return replace(live, extras=replace(live.extras, frozen_card=frozen_card))
+
+
+def place(leaderboard: Leaderboard, old: Standing | None, placement: Placement) -> Standing:
+    """Gives a standing its seat in a league, unless it has one. The seat is kept even while no result counts."""
+    standing = old or Standing.unranked(leaderboard.board, Extras(ranked=False))
+    return _seated(standing, seat_of(standing) or Seat(placement.tier, placement.cohort))
+
+
+def seat_of(standing: Standing) -> Seat | None:
+    return standing.extras.seat if standing.extras else None
+
+
+def _seated(standing: Standing, seat: Seat | None) -> Standing:
+    return replace(standing, extras=replace(standing.extras or NO_EXTRAS, seat=seat))
+
+
+def _is_only_a_seat(standing: Standing) -> bool:
+    return not is_ranked(standing) and standing.extras == Extras(ranked=False, seat=seat_of(standing))
 
 
 def is_ranked(standing: Standing) -> bool:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from boards.definitions.board import Split
+from boards.definitions.board import Division
 from boards.definitions.leaderboards import Leaderboard
-from boards.records import Adjustment, ProfileChange, Result, Scope
+from boards.records import Adjustment, Placement, ProfileChange, Result, Scope
 from boards.scoring.profiles import NO_PROFILE, PlayerProfile, with_public_change, with_published, with_scoped_change
-from boards.scoring.standings import CannotCount, Standing, fold
+from boards.scoring.standings import CannotCount, Standing, fold, place, seat_of
 
 Wanted = dict[Leaderboard, list[str]]  # the players whose standings are to be read
 
@@ -56,6 +56,14 @@ class Tally:
             except CannotCount as reason:
                 self.set_aside.append(SetAside(result, leaderboard, str(reason)))
 
+    def place(self, placement: Placement, leaderboards: Iterable[Leaderboard], is_frozen: bool = False) -> None:
+        """Behind a freeze only a player who is shown takes a seat, so that the others leave no trace."""
+        player_id = placement.player_id
+        for leaderboard in leaderboards:
+            standings = self.standings[leaderboard]
+            if player_id in standings or not is_frozen:
+                standings[player_id] = place(leaderboard, standings.get(player_id), placement)
+
     def update_profile(self, entry: Result | ProfileChange, scope: Scope | None) -> None:
         """Applies the profile that an entry carries: for everyone, or within a scope."""
         profile = self.profiles.get(entry.player_id, NO_PROFILE)
@@ -70,8 +78,8 @@ class Tally:
         else:
             self.profiles[entry.player_id] = profile
 
-    def labels(self, leaderboard: Leaderboard, split: Split, players: Iterable[str]) -> dict[str, str]:
-        """The country, group or team of those of these players who have one. Each must have a standing."""
+    def labels(self, leaderboard: Leaderboard, split: Division, players: Iterable[str]) -> dict[str, str]:
+        """The country, group, team or cohort of those of these players who have one. Each must have a standing."""
         labels = {}
         if split == "country":
             profiles, board = self.profiles, leaderboard.board.source
@@ -89,8 +97,11 @@ class Tally:
         return labels
 
 
-def label_of(standing: Standing, split: Split) -> str | None:
-    """A standing's group or team."""
+def label_of(standing: Standing, split: Division) -> str | None:
+    """A standing's group, team or cohort."""
+    if split == "cohort":
+        seat = seat_of(standing)
+        return str(seat.cohort) if seat else None
     label = standing.extras and (standing.extras.group if split == "group" else standing.extras.team)
     return label[1] if label else None
 

@@ -13,7 +13,7 @@ from gateway.http.routes import BOARD, MATCH, ROUTES, Endpoint
 from gateway.push.messages import ClientMessage, ServerMessage
 from gateway.push.websocket import SOCKET_PATH
 from gateway.statuses import ERRORS
-from gateway.views.paths import MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_MATCHES, MAX_OFFSET
+from gateway.views.paths import MAX_AGO, MAX_AROUND, MAX_FRIENDS, MAX_LIMIT, MAX_MATCHES, MAX_OFFSET
 from gateway.views.players import MAX_LEADERBOARDS
 
 REFERENCE = "#/components/schemas/{name}"
@@ -24,6 +24,7 @@ QUERIES: dict[str, dict[str, Any]] = {
     "around": {"type": "integer", "minimum": 0, "maximum": MAX_AROUND, "default": 5},
     "matches": {"type": "integer", "minimum": 0, "maximum": MAX_MATCHES, "description": "A tournament's last matches."},
     "ranks": {"type": "boolean", "description": "Adds the rank after each of those matches."},
+    "ago": {"type": "integer", "minimum": 0, "maximum": MAX_AGO, "description": "Reads an earlier period."},
     "after": {"type": "string", "pattern": "^([0-9a-f]{2})*$", "description": "As the Link header gives it."},
     "player": {"type": "array", "items": TEXT, "maxItems": MAX_FRIENDS},
     "revision": {"type": "integer", "minimum": 1, "maximum": MAX_OFFSET, "description": "Needs the report key."},

@@ -6,7 +6,7 @@ from msgspec import UNSET, Raw, UnsetType
 from boards.definitions.board import name_of
 from boards.definitions.leaderboards import Leaderboard
 from boards.errors import Refusal
-from boards.records import Adjustment, Profile, ProfileChange, Result
+from boards.records import Adjustment, Placement, Profile, ProfileChange, Result
 from boards.scoring.profiles import NO_PROFILE, PlayerProfile
 from boards.scoring.refold import reachable_standings
 from boards.text import quoted
@@ -35,6 +35,12 @@ class ProfileFields(msgspec.Struct):
     metadata: JsonObject = UNSET
 
 
+class ListedPlacement(msgspec.Struct):
+    leaderboard: str
+    tier: str
+    cohort: int
+
+
 class PlayerExport(msgspec.Struct):
     player_id: str
     profile: ProfileFields
@@ -46,6 +52,7 @@ class PlayerExport(msgspec.Struct):
     adjustments: dict[str, list[ListedAdjustment]]  # by board
     changes: list[Change]
     rejected: list[Rejection]
+    placements: list[ListedPlacement]  # in leagues
 
 
 async def export_player(call: Call) -> Response:
@@ -71,6 +78,7 @@ async def export_player(call: Call) -> Response:
         adjustments={},
         changes=list(map(listed_change, lines)),
         rejected=list(map(listed_rejection, rejected)),
+        placements=[],
     )
     for leaderboard, standings in tally.standings.items():
         score = (
@@ -83,6 +91,10 @@ async def export_player(call: Call) -> Response:
     for entry in entries:
         if isinstance(entry, ProfileChange) and not entry.publishes:
             export.profile_changes.append(_fields(entry.profile))
+        elif isinstance(entry, Placement):
+            export.placements.append(
+                ListedPlacement(f"{name_of(entry.board)}:{entry.period}", entry.tier, entry.cohort)
+            )
         elif isinstance(entry, Adjustment):
             listed = listed_adjustment(entry, reasons.get(entry.revision))
             export.adjustments.setdefault(name_of(entry.board), []).append(listed)

@@ -10,6 +10,7 @@ from boards.errors import Unavailable
 from gateway.core import Gateway
 from gateway.http.call import Call
 from gateway.http.responses import NO_STORE, Response, json_response
+from storage.ledger.events import Webhooks
 from storage.ledger.reading import Ledger
 from storage.rankings.presence import present
 
@@ -73,6 +74,10 @@ async def metrics(call: Call) -> Response:
     with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(LOOKUP_TIMEOUT_S):
             measures.intake_backlog.set(await gateway.log.intake_backlog())
+    if up["postgres"]:
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(LOOKUP_TIMEOUT_S), gateway.postgres.connection() as connection:
+                measures.note_webhooks(await Webhooks(connection).states())
     gateway.measure()
     return Response(200, [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode()), NO_STORE], measures.render())
 

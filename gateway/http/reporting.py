@@ -8,8 +8,8 @@ from typing import Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from boards.definitions.board import StoredBoards
-from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board
+from boards.definitions.board import Board, StoredBoards
+from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board, is_between_periods
 from boards.definitions.periods import now_ms
 from boards.errors import Unavailable
 from boards.records import RECEIPT_INDEX_BITS, Record, Result
@@ -134,13 +134,19 @@ def _foreseen(boards: StoredBoards, results: list[Result], closed: set[str]) -> 
     listed = []
     time, seasons, board, is_closed = None, None, None, False
     for result in results:
-        if closed and (result.occurred_at != time or result.seasons is not seasons or result.board is not board):
+        if result.occurred_at != time or result.seasons is not seasons or result.board is not board:
             time, seasons, board = result.occurred_at, result.seasons, result.board
-            leaderboards = calendar_of(boards[board]).at(time, seasons) if board in boards else ()
-            is_closed = any(leaderboard.family in closed for leaderboard in leaderboards)
+            is_closed = board in boards and _meets_closed_period(boards[board], result, closed)
         if (is_closed or result.held) and not result.scorer:
             listed.append(NotCounted(result.match_id, result.player_id, "closed" if is_closed else "held"))
     return listed
+
+
+def _meets_closed_period(board: Board, result: Result, closed: set[str]) -> bool:
+    if not closed and not board.schedule:
+        return False
+    meant = calendar_of(board).at(result.occurred_at, result.seasons)
+    return is_between_periods(board, meant) or any(leaderboard.family in closed for leaderboard in meant)
 
 
 async def _standings(call: Call, boards: StoredBoards, results: list[Result]) -> list[Row]:
@@ -150,7 +156,8 @@ async def _standings(call: Call, boards: StoredBoards, results: list[Result]) ->
     for result in results:
         board = boards[result.board]
         if not result.scorer and (call.caller.operates(board) or not (board.delay or board.source in frozen)):
-            wanted[calendar_of(board).at(result.occurred_at, result.seasons)[0]][result.player_id] = None
+            for leaderboard in calendar_of(board).at(result.occurred_at, result.seasons)[:1]:
+                wanted[leaderboard][result.player_id] = None
     rows = []
     for leaderboard, players in wanted.items():
         selector = Selector(leaderboard.board, 0, leaderboard)

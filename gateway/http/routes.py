@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from starlette.types import ASGIApp
 
+from boards.events.kinds import Event
 from boards.reports.bodies import (
     MAX_REQUEST_BYTES,
     NewAdjustment,
@@ -20,6 +21,7 @@ from gateway.http import (
     boards,
     comparing,
     correcting,
+    events,
     exporting,
     health,
     keys,
@@ -46,8 +48,9 @@ from gateway.http.trail_bodies import (
 from gateway.views.bodies import PlayerView, Row, Summary
 from gateway.views.history import PeriodStanding
 from gateway.views.players import PlayerStandings
+from storage.ledger.events import WebhookState
 
-SPLITS = ("country", "group", "team_id", "token", "revision")
+SPLITS = ("country", "group", "team_id", "token", "revision", "ago")
 MATCHES = ("matches", "ranks")
 PAGING = ("limit", "offset")
 CHANGING = ("wait", "reason")
@@ -102,13 +105,14 @@ ROUTES = [
     _view("/top", "The top, or a later page", list[Row], *PAGING, "after", *MATCHES),
     _view("/top.csv", "The top as CSV", "text/csv", *PAGING, "matches"),
     _view("/players/{player_id}", "A player's rank and neighbours", PlayerView, "around", *MATCHES),
+    _view("/players/{player_id}/cohort", "A player's own cohort in a league", list[Row]),
     _view("/friends", "Some players, ranked among themselves", list[Row], "player", *MATCHES),
     Endpoint("POST", LEADERBOARD + "/friends", "public", "Some players, listed in the body", reading.get_view,
              list[Row], (*SPLITS, *MATCHES), reading.Friends),
     _view("/splits", "The countries, groups and teams that have players", dict[str, list[str]]),
     _view("", "A leaderboard's size, status and dates", Summary),
     Endpoint("GET", PLAYER, "public", "A player's profile, and their rows on several leaderboards",
-             players.get_standings, PlayerStandings, ("leaderboard", "token")),
+             players.get_standings, PlayerStandings, ("leaderboard", "token", "ago")),
     Endpoint("GET", LEADERBOARD + "/search", "public", "The players whose names start so", players.search,
              list[Row], ("name", *SPLITS)),
     Endpoint("GET", BOARD + "/players/{player_id}/history", "public", "A player's rank in each period",
@@ -155,6 +159,10 @@ ROUTES = [
     _listing("/v1/changes", "Operators' changes, newest first", trail.list_changes, list[Change]),
     _listing("/v1/reviews", "Results that wait for a verdict", trail.list_reviews, list[ListedResult]),
     _listing("/v1/rejected", "What was set aside, and why", trail.list_rejected, list[Rejection]),
+    Endpoint("GET", "/v1/events", "report", "Events, oldest first", events.list_events, list[Event],
+             ("after", "limit")),
+    Endpoint("GET", "/v1/webhooks", "operator", "Each webhook's backlog and last error", events.list_webhooks,
+             list[WebhookState]),
     Endpoint("GET", "/v1/status", "operator", "Viewers and lag", health.status, health.Overview),
 
     Endpoint("GET", "/v1/key", "report", "The caller's own key", keys.describe_own, keys.KeyDescription),

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Raw, UnsetType
 
 from boards.amounts import to_text
 from boards.definitions.board import Board
-from boards.definitions.leaderboards import Leaderboard
+from boards.definitions.leaderboards import Leaderboard, next_start
 from boards.definitions.periods import to_rfc3339
 from boards.scoring.profiles import decode_profile
 from boards.scoring.standings import NO_EXTRAS, Extras, decode_extras
@@ -46,6 +46,8 @@ class Row(msgspec.Struct, gc=False):
     stats: dict[str, int | None] | UnsetType = UNSET
     details: JsonObject = UNSET
     zone: str | UnsetType = UNSET
+    tier: str | UnsetType = UNSET  # this and the next are a league's
+    cohort: int | UnsetType = UNSET
     played: int | UnsetType = UNSET  # this and the rest are a tournament's
     previous_rank: int | UnsetType | None = UNSET
     match_point: bool | UnsetType = UNSET
@@ -57,6 +59,8 @@ class Row(msgspec.Struct, gc=False):
         self.team_id = extras.team[1] if extras.team else UNSET
         if extras.shown and extras.shown.details:
             self.details = Raw(extras.shown.details)
+        if extras.seat:
+            self.tier, self.cohort = extras.seat
 
 
 class PlayerView(Row, kw_only=True):
@@ -78,6 +82,7 @@ class Summary(msgspec.Struct):
     revealed: int | UnsetType = UNSET
     revision: int | UnsetType = UNSET  # of a final table
     board_revision: int | UnsetType = UNSET  # once the board has been changed: a page then reads it again
+    next_starts_at: str | UnsetType = UNSET  # in a scheduled window
 
 
 class Problem(msgspec.Struct):
@@ -142,6 +147,14 @@ def profiled_rows(board: Board, page: Page) -> list[Row]:
     return rows
 
 
+def with_moves(board: Board, cohort: list[Row]) -> list[Row]:
+    """A whole cohort's rows, each with the move that its place earns as its zone."""
+    for place, row in enumerate(cohort, 1):
+        if board.league and row.tier:
+            row.zone = board.league.move(row.tier, place, len(cohort)) or row.zone
+    return cohort
+
+
 def player_view(page: Page, rows: list[Row]) -> PlayerView:
     own = page.place - page.start
     place = rows[own].rank if page.ahead is None else page.ahead + 1  # a dense rank counts scores, not players
@@ -161,6 +174,7 @@ def summary(
 ) -> Summary:
     board = leaderboard.board
     starts_at, ends_at = map(to_rfc3339, leaderboard.bounds) if leaderboard.bounds else (None, None)
+    next_starts_at = next_start(leaderboard)
     return Summary(
         leaderboard=leaderboard.name,
         title=board.title,
@@ -171,6 +185,7 @@ def summary(
         revealed=UNSET if revealed is None else revealed,
         revision=revision or UNSET,
         board_revision=board.revision if board.was_changed else UNSET,
+        next_starts_at=UNSET if next_starts_at is None else to_rfc3339(next_starts_at),
     )
 
 

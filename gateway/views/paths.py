@@ -10,8 +10,8 @@ import msgspec
 from boards.changes.drafts import ranked_id
 from boards.definitions.board import Board, Split
 from boards.definitions.catalog import Catalog
-from boards.definitions.leaderboards import Leaderboard, calendar_of, find_board, leaderboard_of
-from boards.definitions.periods import WINDOWS
+from boards.definitions.leaderboards import Leaderboard, calendar_of, earlier, find_board, leaderboard_of
+from boards.definitions.periods import WINDOWS, Window
 from boards.errors import Refusal
 from boards.reports.bodies import Id
 from boards.text import is_text, quoted
@@ -24,10 +24,13 @@ MAX_OFFSET = 10**10
 MAX_AROUND = 50
 MAX_FRIENDS = 500
 MAX_MATCHES = 100
+MAX_AGO = 1000
 MAX_CACHED_CHARACTERS = 256  # a caller chooses these keys, so both their number and their size are bounded
 
-Kind = Literal["top", "player", "friends", "summary", "splits", "row"]  # "row" has no URL: it answers `wait=true`
+# "row" has no URL: it answers `wait=true`.
+Kind = Literal["top", "player", "friends", "summary", "splits", "cohort", "row"]
 KINDS: dict[str, Kind] = {"": "summary", "top": "top", "top.csv": "top", "friends": "friends", "splits": "splits"}
+PLAYER_KINDS: dict[str, Kind] = {"": "player", "/cohort": "cohort"}  # by what follows a player's id
 
 
 class Selector(msgspec.Struct, frozen=True, cache_hash=True):
@@ -38,8 +41,21 @@ class Selector(msgspec.Struct, frozen=True, cache_hash=True):
     fixed: Leaderboard | None = None
     guessed: bool = False  # a bare name, taken for a season of the default board: unknown until it has results
     revision: int = 0  # of a final table, if not the last
+    ago: int = 0  # periods before the one that the fields above name
+
+    @property
+    def window_name(self) -> Window:
+        return self.fixed.window if self.fixed else self.board.windows[self.window]
 
     def at(self, ms: int) -> Leaderboard:
+        """Where `ago` goes back too far, this is the period that it starts from."""
+        named = self._named_at(ms)
+        return (earlier(named, self.ago) or named) if self.ago else named
+
+    def goes_too_far_back(self, ms: int) -> bool:
+        return self.ago > 0 and earlier(self._named_at(ms), self.ago) is None
+
+    def _named_at(self, ms: int) -> Leaderboard:
         return self.fixed or calendar_of(self.board).current(ms)[self.window]
 
 
@@ -47,7 +63,7 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
     kind: Kind
     selector: Selector
     split: str = ""
-    size: int = 0  # `limit`, or `around`
+    size: int = 0  # `limit`, `around`, or a league's `size`
     players: tuple[str, ...] = ()
     offset: int = 0
     after: Cursor | None = None
@@ -56,14 +72,30 @@ class View(msgspec.Struct, frozen=True, cache_hash=True, gc=False):
 
     @property
     def rows(self) -> int:
-        return {"top": self.size, "player": 2 * self.size + 1}.get(self.kind) or len(self.players) or 1
+        return (
+            {"top": self.size, "cohort": self.size, "player": 2 * self.size + 1}.get(self.kind)
+            or len(self.players)
+            or 1
+        )
 
     def visibility_for(self, caller: Caller) -> Visibility:
         """How much of this view a caller sees. An earlier revision may hold players who were banned since."""
         if self.selector.revision:
             caller.require("report")
             caller.require_board(self.selector.board.teams_of or self.selector.board.name)
-        return caller.visibility(self.selector.board)
+        visibility = caller.visibility(self.selector.board)
+        if self.kind == "cohort":
+            self._require_league()  # only now, since it tells of a private board's rules
+        return visibility
+
+    def _require_league(self) -> None:
+        board = self.selector.board
+        if board.league is None:
+            raise _invalid(f"board {board.name} has no cohorts; give it a `league`")
+        if self.selector.window_name != board.windows[0]:
+            raise _invalid(f"a league is played in its board's first window; use {board.name}:{board.windows[0]}")
+        if self.split:
+            raise _invalid("a cohort is not split; leave out country, group and team_id")
 
 
 class _Query(msgspec.Struct, frozen=True):
@@ -77,6 +109,7 @@ class _Query(msgspec.Struct, frozen=True):
     revision: int
     matches: str
     ranks: str
+    ago: int
 
 
 class Paths:
@@ -93,7 +126,10 @@ class Paths:
         """Takes a path with its query, still percent-encoded. Returns the view, and the token that came with it."""
         path, _, text = target.partition("?")
         name, _, rest = path[len(PREFIX) :].partition("/")
-        kind = KINDS.get(rest) or ("player" if rest.startswith("players/") and "/" not in rest[8:] else None)
+        kind = KINDS.get(rest)
+        if rest.startswith("players/"):
+            player, slash, below = rest.removeprefix("players/").partition("/")
+            kind = PLAYER_KINDS.get(slash + below)
         if not kind or not path.startswith(PREFIX):
             raise Refusal("not_found", f"{quoted(path)} is not a view, such as {PREFIX}global/top")
         selector = self.selector(name)
@@ -101,6 +137,8 @@ class Paths:
         board, split = selector.board, ""
         if query.revision:
             selector = msgspec.structs.replace(selector, revision=query.revision)
+        if query.ago:
+            selector = going_back(selector, query.ago)
         if query.split and kind != "splits":
             if query.split[0] not in board.split_by:
                 raise _invalid(f"{query.split[0]}: board {board.name} does not have it in split_by")
@@ -110,8 +148,11 @@ class Paths:
             after = parse_cursor(query.after) if query.after else None
             return View(kind, selector, split, query.limit, (), query.offset, after, matches, ranks), query.token
         if kind == "player":
-            player_id = ranked_id(board, _player_id(decoded(rest[8:])))
+            player_id = ranked_id(board, _player_id(decoded(player)))
             return View(kind, selector, split, query.around, (player_id,), 0, None, matches, ranks), query.token
+        if kind == "cohort":
+            size = board.league.size if board.league else 0
+            return View(kind, selector, split, size, (_player_id(decoded(player)),)), query.token
         if kind != "friends":
             return View(kind, selector, split), query.token
         players = {*query.players, *map(str, friends or ())}
@@ -140,6 +181,13 @@ class Paths:
             raise
         guessed = not colon and leaderboard.window == "named" and period != board.season
         return Selector(board, 0, leaderboard, guessed)
+
+
+def going_back(selector: Selector, ago: int) -> Selector:
+    """The same selector, so many periods earlier."""
+    if selector.window_name in ("all-time", "named"):
+        raise _invalid(f"ago: the periods of the {selector.window_name} window have no order; name the period instead")
+    return msgspec.structs.replace(selector, ago=ago)
 
 
 def decoded(part: str) -> str:
@@ -178,6 +226,7 @@ def _query(text: str) -> _Query:
         whole_number("revision", values["revision"], 1, MAX_OFFSET) if "revision" in values else 0,
         values.get("matches", "0"),
         values.get("ranks", "false"),
+        whole_number("ago", values.get("ago", "0"), 0, MAX_AGO),
     )
 
 

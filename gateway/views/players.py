@@ -16,7 +16,7 @@ from boards.text import is_text, quoted
 from gateway.access import Caller
 from gateway.views.bodies import JsonObject, Row, Status
 from gateway.views.pages import Found, SeenView, read_pages
-from gateway.views.paths import MAX_CACHED_CHARACTERS, Paths, View, decoded
+from gateway.views.paths import MAX_AGO, MAX_CACHED_CHARACTERS, Paths, View, decoded, going_back, whole_number
 from gateway.views.reader import Reader
 from gateway.views.tracker import Tracker
 from storage.ledger.bans import Bans
@@ -80,16 +80,16 @@ def parse_player_path(paths: Paths, target: str) -> PlayerPath:
     player_id = decoded(encoded_id)
     if not is_text(player_id):
         raise Refusal("invalid_request", "a player's id is 1 to 128 bytes of UTF-8 without control characters")
-    names, token = _cached_query(query) if len(query) <= MAX_CACHED_CHARACTERS else _parse_query(query)
+    names, token, ago = _cached_query(query) if len(query) <= MAX_CACHED_CHARACTERS else _parse_query(query)
     views = {}
     for name, encoded_name in names.items():
-        selector = paths.selector(encoded_name)
+        selector = going_back(paths.selector(encoded_name), ago) if ago else paths.selector(encoded_name)
         views[name] = View("row", selector, players=(ranked_id(selector.board, player_id),))
     return PlayerPath(player_id, views, token)
 
 
-def _parse_query(query: str) -> tuple[dict[str, str], str | None]:
-    """The leaderboards, each with its name as a path would have it, and the token."""
+def _parse_query(query: str) -> tuple[dict[str, str], str | None, int]:
+    """The leaderboards, each with its name as a path would have it, the token, and `ago`."""
     try:
         fields = parse_qsl(query, errors="strict", max_num_fields=10 * MAX_LEADERBOARDS)
     except ValueError:
@@ -98,7 +98,8 @@ def _parse_query(query: str) -> tuple[dict[str, str], str | None]:
     names = {value: quote(value) for name, value in fields if name == "leaderboard"}
     if len(names) > MAX_LEADERBOARDS:
         raise Refusal("invalid_request", f"leaderboard: give up to {MAX_LEADERBOARDS}")
-    return names, dict(fields).get("token")
+    values = dict(fields)
+    return names, values.get("token"), whole_number("ago", values.get("ago", "0"), 0, MAX_AGO)
 
 
 _cached_query = lru_cache(maxsize=1024)(_parse_query)

@@ -15,7 +15,7 @@ from boards.reports.bodies import to_json
 from boards.scoring.histogram import Histogram
 from boards.text import quoted
 from gateway.access import Visibility
-from gateway.views.bodies import Row, Status, player_view, rows_of, split_values, summary
+from gateway.views.bodies import Row, Status, player_view, rows_of, split_values, summary, with_moves
 from gateway.views.changes import behind_freeze, next_tick
 from gateway.views.cursors import cursor_text
 from gateway.views.histograms import Histograms
@@ -62,6 +62,7 @@ class Target(msgspec.Struct, gc=False):
     status: Status
     stamp: Stamp
     revision: int | None = None  # of the final table
+    is_missing: bool = False  # `ago` goes back past the window's first period
 
     def is_current(self, stamp: Stamp | None, reading: Reading) -> bool:
         """Whether a reading that was made under this stamp is still what a new one would give."""
@@ -90,7 +91,10 @@ class Reader:
     def locate(self, selector: Selector, visibility: Visibility) -> Target:
         board = selector.board
         delay = board.delay if visibility == "audience" else 0
-        tracker, leaderboard = self._trackers[delay], selector.at(now_ms() - delay * 1000)
+        seen_at = now_ms() - delay * 1000
+        tracker, leaderboard = self._trackers[delay], selector.at(seen_at)
+        if selector.ago and selector.goes_too_far_back(seen_at):
+            return Target(tracker, leaderboard, "redis", "live", ("", 0), is_missing=True)
         facts, subjects = tracker.mirror.facts, subjects_of(leaderboard)
         stamp = leaderboard.key, tracker.changes.last_change(subjects if visibility == "admin" else subjects[:-1])
         revision = selector.revision or facts.finals.get(leaderboard.key)
@@ -203,6 +207,8 @@ class Reader:
         """The lane's rankings, unless an empty table from them could be a lie."""
         tracker, leaderboard = target.tracker, target.leaderboard
         rankings, live = tracker.mirror.rankings, self._trackers[0]
+        if target.is_missing:
+            raise Refusal("unknown_period", f"ago: there is no period {selector.ago} before {leaderboard.name}")
         if tracker.problem or rankings is None:
             raise Unavailable(str(tracker.problem))
         if tracker is not live and leaderboard.board.delay_changed > rankings.generation.layout.catalog:
@@ -238,6 +244,8 @@ def plan_of(source: Source, leaderboard: Leaderboard, view: View, histogram: His
         return plans.estimated(source, ranking, view.players[0], view.size, histogram)
     if view.kind in ("player", "row"):
         return plans.neighbours(source, ranking, view.players[0], view.size)
+    if view.kind == "cohort":
+        return plans.cohort(source, leaderboard, view.players[0])
     if view.kind == "friends":
         return plans.friends(source, ranking, view.players)
     if view.after and len(view.after.breakers) == len(leaderboard.board.breakers):
@@ -250,6 +258,8 @@ def _body(target: Target, board: Board, view: View, page: Page, rows: list[Row],
     match view.kind:
         case "player":
             return player_view(page, rows)
+        case "cohort":
+            return with_moves(board, rows)
         case "row":
             return rows[0]
         case "splits":

@@ -9,6 +9,7 @@ from typing import Any
 from boards.definitions.board import Boards
 from boards.definitions.parsing import parse_boards, refuse_unknown
 from boards.errors import ConfigError
+from boards.events.webhooks import parse_webhooks
 from workers.ledger.opening import DEFAULT_BOARDS, BoardsFile
 
 
@@ -18,11 +19,11 @@ def read_config(path: Path | None) -> BoardsFile | None:
         return None
     try:
         document: dict[str, Any] = tomllib.loads(path.read_text("utf-8-sig"), parse_float=Decimal)
-        refuse_unknown("", document, ["boards"])
+        refuse_unknown("", document, ["boards", "webhooks"])
         parse_boards(document.get("boards"))
-        return BoardsFile(
-            document["boards"], f"{socket.gethostname()}:{path.absolute()}", path.stat().st_mtime_ns // 1000
-        )
+        webhooks = parse_webhooks(document.get("webhooks", {}))
+        place = f"{socket.gethostname()}:{path.absolute()}"
+        return BoardsFile(document["boards"], place, path.stat().st_mtime_ns // 1000, webhooks)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -26,6 +26,7 @@ class Total(NamedTuple):
     extras: bytes | None
     group: str | None
     team_id: str | None
+    cohort: str | None
     country: str | None
 
 

@@ -6,6 +6,7 @@ condition, a plan made while a table was small reads a whole leaderboard for eac
 
 import re
 from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -65,6 +66,14 @@ class Queries:
         while rows:
             yield rows
             rows = await cursor.fetch(page) if len(rows) == page else []
+
+    @asynccontextmanager
+    async def _session_lock(self, name: str) -> AsyncIterator[bool]:
+        """Tries the query `lock_NAME`. An error drops the connection, and the lock with it."""
+        locked = await self._value(f"lock_{name}")
+        yield locked
+        if locked:
+            await self._execute(f"unlock_{name}")
 
     async def _copy(self, table: str, columns: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:

@@ -14,7 +14,8 @@ from boards.scoring.tally import Tally, Wanted, changed_profiles, changed_standi
 from storage.ledger.names import NameIndex
 from storage.ledger.queries import SQL, Queries
 
-COLUMNS = "table_name player_id key extras group_id team_id"
+COLUMNS = "table_name player_id key extras group_id team_id cohort"
+NO_EXTRAS = None, None, None, None  # the columns after the key
 
 
 class Publication(NamedTuple):
@@ -67,10 +68,10 @@ class Totals(Queries):
                 if standing is None:
                     gone.append((table, player))
                 elif standing.extras is None:
-                    (updated if player in old else added).append((table, player, key_of(standing), None, None, None))
+                    (updated if player in old else added).append((table, player, key_of(standing), *NO_EXTRAS))
                 else:
                     key = key_of(standing) if is_ranked(standing) else None
-                    labels = label_of(standing, "group"), label_of(standing, "team_id")
+                    labels = label_of(standing, "group"), label_of(standing, "team_id"), label_of(standing, "cohort")
                     (updated if player in old else added).append((table, player, key, encode(standing.extras), *labels))
         await self._copy("totals", COLUMNS, added)
         await self._insert("update_totals", updated)

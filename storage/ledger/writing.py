@@ -8,7 +8,7 @@ import msgspec
 
 from boards.changes.rulings import subject_of
 from boards.errors import Unavailable
-from boards.records import Adjustment, Audit, Entry, Marker, Rejected, Result, Verdict, encode, fingerprint
+from boards.records import Adjustment, Audit, Entry, Marker, Placement, Rejected, Result, Verdict, encode, fingerprint
 from storage.ledger.reading import Bookmarks, Identity, Ledger, ListedRepair
 
 R = TypeVar("R", covariant=True)
@@ -78,7 +78,7 @@ class LedgerWriter(Ledger):
         rows = []
         for placed in entries:
             entry = placed.record
-            board = entry.board if isinstance(entry, Adjustment | Verdict) else None
+            board = entry.board if isinstance(entry, Adjustment | Verdict | Placement) else None
             adjustment_id = entry.adjustment_id if isinstance(entry, Adjustment) else None
             rows.append((placed.partition, placed.seq, entry.player_id, board, adjustment_id, encode(entry)))
         await self._insert("add_entries", rows)
@@ -101,8 +101,7 @@ class LedgerWriter(Ledger):
         await self._insert("add_rejected", rows)
 
     async def forget_misfits(self, players: Collection[str]) -> None:
-        """Takes off the rejected list what did not fit a leaderboard's rules, as a refold is about to judge that anew.
-        """
+        """Takes off the rejected list what did not fit a leaderboard's rules, as a refold is about to judge that anew."""
         await self._execute("forget_misfits", list(players), NOT_COUNTED)
 
     async def add_reviews(self, held: Iterable[Placed[Result]]) -> None:

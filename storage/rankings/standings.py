@@ -101,7 +101,7 @@ def splits_of(leaderboard: Leaderboard, tally: Tally, players: Collection[str]) 
         if standing and (standing.extras is None or standing.extras.ranked):
             keys[player] = key_of(standing)
     splits: Splits = defaultdict(dict, {"": keys})
-    for split in leaderboard.board.split_by:
+    for split in leaderboard.board.divisions:
         by_label: Splits = defaultdict(dict)
         for player, label in tally.labels(leaderboard, split, keys).items():
             by_label[label][player] = keys[player]

@@ -34,6 +34,8 @@ delay = {SHORT_DELAY_S}
 windows = ["named"]
 split_by = ["country"]
 """
+# A named window has no league. tests/seasons checks what a delay and a freeze hide of a cohort.
+COHORT = "/v1/leaderboards/{leaderboard}/players/{player_id}/cohort"
 HEADERS = ("etag", "link", "content-length", "rankcast-status", "rankcast-leaderboard")
 
 
@@ -117,7 +119,7 @@ def show(stack):
         before, screens = {board: walk(stack, board) for board in BOARDS}, []
         for board in BOARDS:
             paths = [path for method, path in requests(board) if method == "GET" and f"/leaderboards/{board}" in path]
-            paths = [path for path in paths if "/search?" not in path]
+            paths = [path for path in paths if "/search?" not in path and "/cohort?" not in path]
             paths += [f"/v1/players/{board}-{name}?leaderboard={board}" for name in ("ada", "bo", "newcomer")]
             for share in (paths[::2], paths[1::2]):
                 screens.append(screen := clients.enter_context(watching(stack)))
@@ -151,7 +153,7 @@ def test_the_same_walk_with_the_admin_key_finds_it_on_every_route_that_shows_res
     seen, before = walk(stack, board, stack.admin_key), show["before"][board]
     changed = {key for key in before if seen[key][2] != before[key][2]}
     for route in ROUTES:
-        if route.role == "public" and route.path.startswith("/v1/"):
+        if route.role == "public" and route.path.startswith("/v1/") and route.path != COHORT:
             start = fill(route, board=board, leaderboard=board, player_id=f"{board}-bo") + "?"
             assert any(method == route.method and path.startswith(start) for method, path in changed), route.path
 

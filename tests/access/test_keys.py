@@ -78,7 +78,7 @@ def test_no_view_reads_a_private_board_without_its_token(stack, route, leaderboa
         return stack.http.request(route.method, path + query, headers=headers, json={"players": ["x"]})
 
     for answer in (call(bearer(good)), call(query=f"&token={good}"), call(bearer(stack.admin_key))):
-        assert answer.status_code == 200
+        assert answer.status_code == (400 if route.path.endswith("/cohort") else 200)  # the board has no league
     for credential, status, code in [
         (None, 401, "unauthorized"),
         (token(stack, "vault", lasts=-5), 401, "unauthorized"),

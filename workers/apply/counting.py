@@ -9,7 +9,8 @@ import msgspec
 from boards.changes.rulings import Reach
 from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard
-from boards.records import Marker, ProfileChange, Result, fingerprint
+from boards.records import Marker, Placement, ProfileChange, Result, fingerprint
+from boards.scoring.refold import meant_for
 from boards.scoring.tally import Tally, Wanted
 from storage.rankings.commits import Commit, RecordKey
 from storage.rankings.fingerprints import Sighting, known_on, sighting_of
@@ -22,12 +23,13 @@ NOWHERE = Reach(())
 
 
 class Step(msgspec.Struct, gc=False):
-    """A result or a profile change, with where it is to count."""
+    """A result, a profile change or a placement, with where it is to count."""
 
     message: AppliedMessage
     seq: int
-    record: Result | ProfileChange
+    record: Result | ProfileChange | Placement
     leaderboards: tuple[Leaderboard, ...]
+    is_frozen: bool = False  # for a placement
 
 
 class Counting:
@@ -71,11 +73,23 @@ class Counting:
                         wanted[leaderboard].append(record.player_id)
             elif isinstance(record, ProfileChange):
                 self._steps.append(Step(applied, seq, record, ()))
+            elif isinstance(record, Placement):
+                self._take_placement(partition, applied, seq, record)
             else:
                 self._applier.awaited_at = time.monotonic()
                 if isinstance(record, Marker):
                     partition.add_marker(self._commit, seq, record)
         partition.advance(self._commit, applied, MAX_TAIL_BYTES // len(self._applier.partitions))
+
+    def _take_placement(self, partition: Partition, message: AppliedMessage, seq: int, placement: Placement) -> None:
+        meant = meant_for(self._boards, placement)
+        leaderboards = tuple(found for found in meant if self._applier.lane.holds(found.board))
+        is_frozen = placement.board in partition.rulings.frozen
+        self._steps.append(Step(message, seq, placement, leaderboards, is_frozen))
+        for leaderboard in leaderboards:
+            self._wanted[leaderboard].append(placement.player_id)
+        if is_frozen:
+            partition.note_hidden_change(placement.board, seq)
 
     def _judge(self, partition: Partition, seq: int, result: Result) -> tuple[Leaderboard, ...]:
         """The leaderboards of this lane on which a result counts now, unless it is a repeat."""
@@ -120,6 +134,9 @@ class Counting:
         hits: defaultdict[int, list[RecordKey]] = defaultdict(list)
         for step in self._steps:
             record = step.record
+            if isinstance(record, Placement):
+                after.place(record, step.leaderboards, step.is_frozen)
+                continue
             if isinstance(record, Result):
                 seen = next_fingerprint()
                 if seen in known:

@@ -7,12 +7,14 @@ from typing import Any
 from boards.changes.rulings import Reach, Rulings
 from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard
+from boards.events.kinds import held_event
 from boards.records import (
     Adjustment,
     Audit,
     Entry,
     Erasure,
     Marker,
+    Placement,
     ProfileChange,
     Refold,
     Rejected,
@@ -22,10 +24,12 @@ from boards.records import (
 )
 from boards.scoring.refold import reachable_standings, refold
 from boards.scoring.tally import Tally, Wanted
+from storage.ledger.events import Events
 from storage.ledger.names import NameIndex
 from storage.ledger.reading import PLAYERS_PAGE
 from storage.ledger.totals import Totals
-from storage.ledger.writing import NOT_COUNTED, LedgerWriter, Placed
+from storage.ledger.writing import NOT_COUNTED, LedgerWriter, Placed, review_id
+from workers.leagues.recording import LeagueRecorder
 from workers.ledger.findings import Findings
 from workers.ledger.markers import MarkerRecorder
 from workers.ledger.results import ResultRecorder
@@ -39,7 +43,7 @@ class LedgerBatch:
     """
 
     def __init__(
-        self, boards: StoredBoards, writer: LedgerWriter, rulings: dict[int, Rulings], partitions: int
+        self, boards: StoredBoards, writer: LedgerWriter, rulings: dict[int, Rulings], partitions: int, now_ms: int
     ) -> None:
         self._boards = boards
         self._writer = writer
@@ -47,6 +51,8 @@ class LedgerBatch:
         self._partitions = partitions
         self._totals = Totals(writer.connection)
         self._findings = Findings()
+        self._leagues = LeagueRecorder(boards, writer, self._findings, partitions, now_ms)
+        self._now_ms = now_ms
 
     async def record(self, messages: list[OpenedMessage]) -> None:
         results: list[Placed[Result]] = []
@@ -66,18 +72,24 @@ class LedgerBatch:
         await recorder.record(markers, self._rulings)
         erasures = [placed for placed in entries if isinstance(placed.record, Erasure)]
         await self._note_where_erased_stood(erasures)
+        await self._leagues.forget(markers, erasures)
 
         changes = [placed for placed in entries if isinstance(placed.record, ProfileChange)]
         await self._count(sorted([*firsts, *changes], key=lambda placed: placed.seq) if changes else firsts)
         to_refold = list(self._findings.to_refold)
         for start in range(0, len(to_refold), PLAYERS_PAGE):
             await self._refold(to_refold[start : start + PLAYERS_PAGE])
+        placements = [placed for placed in others if isinstance(placed.record, Placement)]
+        if placements:
+            self._touch(await self._totals.write(*await self._leagues.record(placements)))
 
-        now_ms = max(message.sent_at for message in messages)
+        now_ms = self._now_ms
         await self._findings.write_lists(self._writer, now_ms)
         for placed in erasures:
             await self._writer.erase(placed.record.player_id, placed.seq)
             await NameIndex(self._writer.connection).erase(placed.record.player_id)
+            await Events(self._writer.connection).erase(placed.record.player_id)
+        await self._announce_held([placed for placed in firsts if placed.record.held], erasures)
         await self._findings.write_shared_rows(self._writer, now_ms)
 
     async def _note_unusual(self, results: list[Placed[Result]]) -> None:
@@ -86,8 +98,20 @@ class LedgerBatch:
             self._findings.repair(placed.partition, placed.seq, [placed.record.player_id])
         await self._writer.add_reviews(placed for placed in results if placed.record.held and not placed.record.scorer)
 
+    async def _announce_held(self, held: list[Placed[Result]], erasures: list[Placed[Erasure]]) -> None:
+        """An event for each report that waits for review, unless its player was erased later in the batch."""
+        erased_at = {placed.record.player_id: placed.seq for placed in erasures}
+        events = []
+        for placed in held:
+            result, board = placed.record, self._boards.get(placed.record.board)
+            if board is None or result.scorer or result.revision or placed.seq < erased_at.get(result.player_id, 0):
+                continue
+            if not self._rulings[placed.partition].last_void(board.key, result.match_id):
+                events.append(held_event(board, result, review_id(result)))
+        await Events(self._writer.connection).add(events)
+
     async def _add_others(self, others: list[Placed[Any]]) -> list[Placed[Any]]:
-        """Records all but results and markers. Returns the entries among them."""
+        """Records all but results, markers and placements. Returns the entries among them."""
         entries = []
         for placed in others:
             partition, seq, record = placed.partition, placed.seq, placed.record
@@ -97,7 +121,7 @@ class LedgerBatch:
                 self._findings.repair(partition, seq, [record.player_id])
             if isinstance(record, Erasure) and not await self._writer.is_new_erasure(record.revision, partition, seq):
                 continue
-            if isinstance(record, Entry):
+            if isinstance(record, Entry) and not isinstance(record, Placement):
                 entries.append(placed)
         await self._writer.add_entries(entries)
         await self._writer.add_audit(placed.record for placed in others if isinstance(placed.record, Audit))
@@ -155,6 +179,8 @@ class LedgerBatch:
         partition, result = placed.partition, placed.record
         if on_arrival.objection in ("voided", "replaced") and not result.scorer:
             self._findings.reject(partition, "an operator has voided or replaced its match", result)
+        if on_arrival.is_between_periods and not result.scorer:
+            self._findings.reject(partition, "not counted in the scheduled window: its time is in no period", result)
         for leaderboard in on_arrival.closed:
             self._findings.reject(partition, f"{NOT_COUNTED}{leaderboard.name}: it is closed", result, leaderboard.key)
 
@@ -170,6 +196,7 @@ class LedgerBatch:
         await self._write(await self._totals.read(reachable, players), after)
 
     async def _write(self, before: Tally, after: Tally) -> None:
+        await self._leagues.note_totals(before, after)
         self._touch(await self._totals.write(before, after))
         for record, leaderboard, reason in after.set_aside:
             listed = record if isinstance(record, Result) else _as_result(record)

@@ -1,7 +1,7 @@
 """Making the stores ready: the ledger's schema and positions, the catalog, and the boards of `rankcast.toml`."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,13 +9,16 @@ from boards.changes.redefining import BoardChange
 from boards.definitions.parsing import Keys
 from boards.definitions.periods import now_ms
 from boards.errors import ConfigError, Refusal, Unavailable
+from boards.events.webhooks import Webhook
 from boards.records import Audit
 from pubsub.log import reached
 from storage.ledger.definitions import Definitions, NeedsConsent, Terms
+from storage.ledger.events import Webhooks
 from storage.ledger.names import index_earlier_players
 from storage.ledger.outbox import Draft, Outbox, Request, submit
 from storage.ledger.reading import Ledger
 from storage.rankings.generations import LIVE, current_generation
+from workers.events.signing import Signer
 from workers.stores import Stores
 
 DEFAULT_BOARDS = {"global": {"windows": ["monthly", "weekly", "daily", "all-time"], "split_by": ["country"]}}
@@ -33,6 +36,7 @@ class BoardsFile(NamedTuple):
     boards: Mapping[str, Keys]
     place: str  # its host and path
     written_at: int  # in microseconds, as revisions are
+    webhooks: Sequence[Webhook] = ()
 
 
 async def open_ledger(stores: Stores) -> None:
@@ -66,12 +70,17 @@ async def share_catalog(stores: Stores) -> None:
 
 async def open_stores_with(stores: Stores, file: BoardsFile | None) -> None:
     """What every start does. A changed ranking rule raises ConfigError."""
+    if file and file.webhooks:
+        Signer(stores.policy.webhook_secret)  # refuses a secret that is missing or malformed
     await open_ledger(stores)
     await share_catalog(stores)
     if file and await _is_outdated(stores, file):
         logger.warning("%s is left aside: a newer file has been applied since it was. Touch it to go back.", file.place)
     else:
         await apply_file(stores, file)
+        if file:
+            async with stores.postgres.transaction() as connection:
+                await Webhooks(connection).replace(file.webhooks)
 
 
 async def apply_file(

@@ -9,6 +9,10 @@ from pubsub.log import Delivery, Gap
 from storage.ledger.reading import Bookmarks, Ledger
 from storage.ledger.writing import LedgerWriter
 from workers.backlog import Backlog
+from workers.events.publisher import Publisher
+from workers.events.webhooks import send_webhooks
+from workers.leagues.decider import decide_leagues
+from workers.leagues.recording import cut_at_period_ends
 from workers.ledger.batch import LedgerBatch
 from workers.ledger.opening import BoardsFile, open_ledger, open_stores_with
 from workers.maintenance.rounds import Maintenance
@@ -37,7 +41,10 @@ class LedgerWorker:
         await self._retry.until_done(lambda: open_stores_with(self._stores, self._file))
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._stores.follower.run())
+            tasks.create_task(Publisher(self._stores).run())
+            tasks.create_task(send_webhooks(self._stores.postgres, self._stores.policy.webhook_secret))
             tasks.create_task(Maintenance(self._stores).run())
+            tasks.create_task(decide_leagues(self._stores))
             await self._retry.for_ever(self._consume)
 
     async def _consume(self) -> None:
@@ -88,7 +95,9 @@ class LedgerWorker:
         async with stores.postgres.transaction() as connection:
             writer = LedgerWriter(connection)
             await writer.advance(bookmarks.positions, moved)
-            await LedgerBatch(stores.catalog.stored, writer, self._rulings, partitions).record(messages)
+            for part in cut_at_period_ends(stores.catalog.having("league"), messages):
+                sent_at = max(message.sent_at for message in part)
+                await LedgerBatch(stores.catalog.stored, writer, self._rulings, partitions, sent_at).record(part)
         bookmarks.positions.update(moved.positions)
         bookmarks.seals.update(moved.seals)
 

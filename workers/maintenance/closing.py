@@ -5,12 +5,16 @@ from collections.abc import Collection
 from functools import partial
 
 from boards.changes.drafts import closing
+from boards.definitions.board import StoredBoards
 from boards.definitions.leaderboards import Leaderboard, board_key_of, family_of, find_leaderboard
+from boards.definitions.periods import now_ms
+from boards.events.kinds import NewEvent, period_event
 from boards.records import Audit, Record
+from storage.ledger.events import Events
 from storage.ledger.finals import Finals
 from storage.ledger.jobs import Jobs, Switch
 from storage.ledger.outbox import Outbox
-from storage.ledger.periods import Period, Periods
+from storage.ledger.periods import KeyRange, Period, Periods
 from storage.ledger.postgres import transaction
 from storage.ledger.queries import Connection
 from storage.ledger.reading import Ledger, RulingsFollower
@@ -25,15 +29,17 @@ LOOK_AGAIN_MS = 5000
 
 
 class Closer:
-    """Closes calendar periods that have ended, and have not changed for a while."""
+    """Closes periods that have ended, and have not changed for a while."""
 
     def __init__(self, stores: Stores, follower: RulingsFollower) -> None:
         self._stores = stores
         self._follower = follower
         self._barrier = Barrier(stores.log)
+        self._boards: StoredBoards = {}  # as they were when their periods were last given a time
 
     async def close_due(self, connection: Connection, now_ms: int) -> None:
         ledger, periods = Ledger(connection), Periods(connection)
+        await self._follow_close_after(periods)
         if not await periods.to_check(now_ms, 1) or not await self._barrier.is_passed(ledger.positions):
             return
         await self._stores.follower.catch_up()
@@ -51,12 +57,24 @@ class Closer:
             await Outbox(connection).post_own(partial(_closings, due, now_ms))
         await periods.check_at(next_checks)
 
+    async def _follow_close_after(self, periods: Periods) -> None:
+        """Periods that wait to close are looked at again when their board's `close_after` changes."""
+        boards = self._stores.catalog.stored
+        if boards is not self._boards:
+            for key, board in boards.items():
+                known = self._boards.get(key)
+                if board.close_after != (known and known.close_after):
+                    await periods.check_again(KeyRange.of_board(key))
+            self._boards = boards
+
     def _closes_at(self, leaderboard: Leaderboard, period: Period) -> int | None:
         """None for one that never closes by itself, or is closed already. A team board's closes with its source's."""
         is_closed = any(leaderboard.family in rulings.closed for rulings in self._follower.rulings.values())
         if is_closed or not leaderboard.bounds or leaderboard.board.teams_of:
             return None
-        return max(leaderboard.bounds[1], period.changed_at) + int(self._stores.policy.close_after_seconds * 1000)
+        quiet_since = max(leaderboard.bounds[1], period.changed_at)
+        usual = quiet_since + int(self._stores.policy.close_after_seconds * 1000)
+        return leaderboard.board.closes_at(quiet_since) or usual
 
 
 def _closings(leaderboards: list[Leaderboard], now_ms: int, revision: int) -> list[Record]:
@@ -107,16 +125,20 @@ class Finalizer:
         await self._follower.move_to(ledger, positions)
         tables = ClosedTables(self._stores, self._follower, connection)
         deadline, ranked, switches = time.monotonic() + RANKING_TURN_S, [], []
+        events: list[NewEvent] = []
         for family in families:
             for leaderboard, table in await tables.of(family):
                 if not await table.is_stored():
-                    switches.append(Switch("final", leaderboard.key, await table.write()))
+                    revision, players = await table.write()
+                    switches.append(Switch("final", leaderboard.key, revision))
+                    events.append(period_event(leaderboard, revision, players, now_ms()))
                 elif table.last and not table.last.is_served:  # it was reopened, and closed again as it had been
                     switches.append(Switch("final", leaderboard.key, table.last.revision))
             ranked.append(family)
             if time.monotonic() > deadline:
                 break
         await Jobs(connection).add_switches(switches, positions)
+        await Events(connection).add_behind_last_switch(events)
         return ranked
 
 

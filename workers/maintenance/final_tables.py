@@ -37,8 +37,8 @@ class Withheld:
         totals = []
         for player, standing in standings.items():
             extras = encode(standing.extras) if standing.extras else None
-            labels = label_of(standing, "group"), label_of(standing, "team_id"), countries.get(player)
-            totals.append(Total(key_of(standing), player, extras, *labels))
+            labels = label_of(standing, "group"), label_of(standing, "team_id"), label_of(standing, "cohort")
+            totals.append(Total(key_of(standing), player, extras, *labels, countries.get(player)))
         return sorted(totals)
 
 
@@ -66,8 +66,8 @@ class FinalTable:
                     return False
         return last.ranked == sizes.get("", 0) and sizes == await self._finals.sizes(key, last.revision)
 
-    async def write(self) -> int:
-        """Stores it as the next revision, and returns that."""
+    async def write(self) -> tuple[int, int]:
+        """Stores it as the next revision, and returns that and its number of players."""
         revision, sizes = self.last.revision + 1 if self.last else 1, dict[str, int]()
         async for page in self._pages():
             await self._finals.add_rows(
@@ -75,7 +75,7 @@ class FinalTable:
             )
             sizes |= {split: rows[-1].position + 1 for split, rows in page.items()}
         await self._finals.add_revision(self._leaderboard, revision, sizes)
-        return revision
+        return revision, sizes.get("", 0)
 
     async def _pages(self) -> AsyncIterator[dict[str, list[FinalRow]]]:
         """The next rows of each split."""
@@ -112,7 +112,7 @@ class FinalTable:
 
 def _by_split(board: Board, totals: list[Total]) -> dict[str, list[Total]]:
     shares: dict[str, list[Total]] = {"": totals} if totals else {}
-    for kind in board.split_by:
+    for kind in board.divisions:
         column, by_label = Total._fields.index(kind), defaultdict(list)
         for total in totals:
             by_label[total[column]].append(total)

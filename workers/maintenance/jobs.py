@@ -13,6 +13,7 @@ from boards.records import Entry, ProfileChange, Refold
 from pubsub.log import Positions
 from storage.ledger.finals import Finals
 from storage.ledger.jobs import Job, Jobs, Switch
+from storage.ledger.leagues import LeaguePlayers
 from storage.ledger.outbox import Outbox
 from storage.ledger.periods import KeyRange, Periods
 from storage.ledger.postgres import transaction
@@ -173,4 +174,5 @@ class JobRunner:
         await jobs.delete_outdated_totals(board, None)
         await finals.delete(*keys)
         await periods.delete(keys)
+        await LeaguePlayers(connection).delete(keys)
         return [*(Switch("open", leaderboard) for leaderboard in with_finals), Switch("deleted", board)]

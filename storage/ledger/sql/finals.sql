@@ -41,7 +41,7 @@ LEFT JOIN LATERAL (SELECT kind, number FROM switches WHERE subject = name ORDER 
 
 -- name: totals_in_order
 -- $2: whether countries are wanted.
-SELECT key, player_id, extras, group_id, team_id, CASE WHEN $2 THEN (
+SELECT key, player_id, extras, group_id, team_id, cohort, CASE WHEN $2 THEN (
     SELECT coalesce(countries ->> $3, country) FROM profiles WHERE player_id = totals.player_id
 ) END
 FROM totals WHERE table_name = $1 AND key IS NOT NULL ORDER BY key, player_id;

@@ -3,10 +3,10 @@ SELECT given.n - 1, key, extras FROM unnest($1::text[], $2::text[]) WITH ORDINAL
 LATERAL (SELECT key, extras FROM totals WHERE (table_name, player_id) = (given.name, given.id) LIMIT 1) AS found;
 
 -- name: update_totals
-INSERT INTO totals (table_name, player_id, key, extras, group_id, team_id)
-SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bytea[], $5::text[], $6::text[])
+INSERT INTO totals (table_name, player_id, key, extras, group_id, team_id, cohort)
+SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[], $4::bytea[], $5::text[], $6::text[], $7::text[])
 ON CONFLICT (table_name, player_id) DO UPDATE
-SET key = excluded.key, extras = excluded.extras, group_id = excluded.group_id, team_id = excluded.team_id;
+SET key = excluded.key, extras = excluded.extras, group_id = excluded.group_id, team_id = excluded.team_id, cohort = excluded.cohort;
 
 -- name: delete_totals
 DELETE FROM totals WHERE table_name = $1 AND player_id = $2;
@@ -57,7 +57,8 @@ WITH ranking AS MATERIALIZED (
            totals.player_id, key, extras
     FROM totals LEFT JOIN profiles ON $3 = 'country' AND profiles.player_id = totals.player_id
     WHERE table_name = $1 AND key IS NOT NULL AND $4 = CASE $3::text
-        WHEN 'country' THEN coalesce(countries ->> $2, country) WHEN 'group' THEN group_id WHEN 'team_id' THEN team_id ELSE ''
+        WHEN 'country' THEN coalesce(countries ->> $2, country) WHEN 'group' THEN group_id WHEN 'team_id' THEN team_id
+        WHEN 'cohort' THEN cohort ELSE ''
     END
 ), places AS MATERIALIZED (
     SELECT asked.*, CASE

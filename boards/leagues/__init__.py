@@ -1,0 +1,1 @@
+"""Leagues: cohorts, tiers, promotion and relegation, without I/O."""

@@ -1,0 +1,1 @@
+"""Publishing events, and sending them to webhooks."""

@@ -1,0 +1,1 @@
+"""Running leagues: deciding placements and moves, and recording them."""
