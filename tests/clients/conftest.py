@@ -32,6 +32,12 @@ decimals = 1
 points = { placement = [12, 9.5], kills = 1 }
 zones = [{ name = "Finals", top_percent = 50.5 }]
 match_point = 50.5
+
+[boards.ladder]
+windows = ["scheduled"]
+schedule = { start = 2020-01-01T00:00:00, every = "1mo" }
+league = { size = 30, tiers = ["low", "high"], promote = 1 }
+review_above = 100
 """
 
 

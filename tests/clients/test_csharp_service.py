@@ -7,6 +7,7 @@ import jwt
 import pytest
 
 from tests.clients.driver import assert_has, decode, encode
+from tests.harness import eventually
 
 ODD_ID = 'é/?#%&+ "\\😀'
 
@@ -70,7 +71,13 @@ def test_a_profile_keeps_the_fields_that_are_not_set_and_clears_those_set_to_nul
 def test_it_lists_the_boards_and_makes_an_operators_call(csharp, stack, season):
     report(stack, season, ada=5)
     csharp.do("connect", url=stack.url, token=stack.admin_key)
-    assert [board["board"] for board in csharp.do("call", method="boards")] == ["global", "cup", "secret", "royale"]
+    assert [board["board"] for board in csharp.do("call", method="boards")] == [
+        "global",
+        "cup",
+        "secret",
+        "royale",
+        "ladder",
+    ]
     bonus = {"adjustment_id": season, "player_id": "ada", "points": 2, "season": season}
     assert "change" in csharp.do("request", method="POST", path="/v1/boards/cup/adjustments?wait=true", body=bonus)
     assert fresh(stack, f"/v1/leaderboards/cup:{season}/top")[0]["score"] == 7
@@ -128,6 +135,23 @@ def test_a_player_follows_their_own_standings_and_reads_their_history_and_a_sear
     assert_has(history, [{"period": f"{season}-next", "score": 7}, {"period": season, "score": 5}])
     found = csharp.do("call", method="search", **{"with": {"leaderboard": names[0], "name": "E s"}})
     assert_has(found, [{"player_id": player_id, "rank": 1}])
+
+
+def test_it_follows_a_cohort_and_reads_the_period_before_and_the_events(csharp, stack, season):
+    csharp.do("connect", url=stack.url, token=stack.report_key)
+    cohort = {"view": "cohort", "with": {"leaderboard": "ladder", "player_id": season}}
+    assert csharp.do("get", **cohort) is None
+    csharp.do("subscribe", **cohort)
+    results = [{"player_id": season, "points": 1}, {"player_id": "suspect", "points": 101}]
+    csharp.do("report", match={"match_id": season, "board": "ladder", "results": results})
+    placed = csharp.update_where(lambda update: update["data"])
+    assert_has(placed["data"][0], {"tier": "low", "cohort": 1, "zone": "promotion"})
+
+    before = csharp.do("get", view="leaderboard", then={"ago": {"periods": 1}}, **{"with": {"leaderboard": "ladder"}})
+    assert (
+        before["leaderboard"] == fresh(stack, "/v1/leaderboards/ladder?ago=1")["leaderboard"] != placed["leaderboard"]
+    )
+    eventually(lambda: season in [event["data"].get("match_id") for event in csharp.do("call", method="events")])
 
 
 def test_a_refusal_has_the_servers_code_and_message(csharp, stack, season):

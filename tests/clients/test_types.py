@@ -25,6 +25,7 @@ VIEWS = {
     "top": (f"GET {LEADERBOARD}/top", "Row"),
     "player": (f"GET {LEADERBOARD}/players/{{player_id}}", "PlayerView"),
     "friends": (f"GET {LEADERBOARD}/friends", "Row"),
+    "cohort": (f"GET {LEADERBOARD}/players/{{player_id}}/cohort", "Row"),
     "standings": ("GET /v1/players/{player_id}", "PlayerStandings"),
     "leaderboard": (f"GET {LEADERBOARD}", "Leaderboard"),
     "splits": (f"GET {LEADERBOARD}/splits", None),
@@ -36,7 +37,7 @@ GAME_ANSWERS = dict(VIEWS.values()) | {
 }
 GAME_BODIES = {"POST /v1/scores": "Match"}
 # Typed in Python and C#. The browser client gives these as plain JSON.
-SERVER_ANSWERS = {"GET /v1/boards": "Board"}
+SERVER_ANSWERS = {"GET /v1/boards": "Board", "GET /v1/events": "Event"}
 SERVER_BODIES = {"PUT /v1/players/{player_id}": "Profile"}
 # Typed in Python alone.
 OPERATOR_ANSWERS = {
@@ -51,6 +52,7 @@ OPERATOR_ANSWERS = {
     "GET /v1/reviews": "Review",
     "GET /v1/rejected": "Rejection",
     "GET /v1/status": "Status",
+    "GET /v1/webhooks": "WebhookState",
 }
 # `ranked` stands for the HTTP status, and `etag` for a header. Only a review has an id, though OpenAPI has one type for
 # all listed results.

@@ -17,6 +17,7 @@ namespace Rankcast
             Revealed = json["revealed"].IntOrNull();
             Revision = json["revision"].LongOrNull();
             BoardRevision = json["board_revision"].LongOrNull();
+            NextStartsAt = json["next_starts_at"].TimeOrNull();
         }
 
         /// <summary>The API's `leaderboard`, as in "global:2026-10". C# forbids a member named as its class.</summary>
@@ -39,6 +40,9 @@ namespace Rankcast
 
         /// <summary>Set once the board's definition has been changed, and different after each change.</summary>
         public long? BoardRevision { get; }
+
+        /// <summary>In a scheduled window: when the next period starts.</summary>
+        public DateTimeOffset? NextStartsAt { get; }
     }
 
     /// <summary>A board's rules and periods.</summary>
@@ -73,6 +77,10 @@ namespace Rankcast
             Discard = json["discard"].LongOrNull();
             MissedPoints = json["missed_points"].DecimalOrNull();
             MatchPoint = json["match_point"].DecimalOrNull();
+            Schedule = json["schedule"].IsNull ? null : new Schedule(json["schedule"]);
+            CloseAfter = json["close_after"].StringOrNull();
+            AnnounceTop = json["announce_top"].IntOrNull();
+            League = json["league"].IsNull ? null : new League(json["league"]);
             Frozen = json["frozen"].AsBool();
             Current = json["current"].MapOf(period => period.AsString());
             Periods = json["periods"].ListOf(period => new Period(period));
@@ -119,6 +127,10 @@ namespace Rankcast
         public long? Discard { get; }
         public decimal? MissedPoints { get; }
         public decimal? MatchPoint { get; }
+        public Schedule Schedule { get; }
+        public string CloseAfter { get; }
+        public int? AnnounceTop { get; }
+        public League League { get; }
         public bool Frozen { get; }
 
         /// <summary>The current period of each window.</summary>

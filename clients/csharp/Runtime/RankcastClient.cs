@@ -127,6 +127,14 @@ namespace Rankcast
             return ListAsync(new ApiPath("boards", board, "periods"), json => new Period(json), cancel);
         }
 
+        /// <summary>The events that follow the one with this id, or the oldest that are kept, in order.</summary>
+        public Task<IReadOnlyList<RankcastEvent>> EventsAsync(
+            string after = null, int limit = 100, CancellationToken cancel = default(CancellationToken))
+        {
+            var call = new Call("GET", new ApiPath("events").With("after", after).With("limit", limit).ToString());
+            return ReadAsync(call, json => json.RequiredListOf(item => new RankcastEvent(item)), cancel);
+        }
+
         /// <summary>
         /// Makes any other call of the HTTP API, such as an operator's. Every attempt carries the same
         /// Idempotency-Key, so a retry cannot undo what someone else did in between.

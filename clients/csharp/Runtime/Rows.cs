@@ -20,6 +20,8 @@ namespace Rankcast
             Stats = json["stats"].MapOf(stat => stat.LongOrNull());
             Details = json["details"].OrNull();
             Zone = json["zone"].StringOrNull();
+            Tier = json["tier"].StringOrNull();
+            Cohort = json["cohort"].IntOrNull();
             Played = json["played"].IntOrNull();
             PreviousRank = json["previous_rank"].LongOrNull();
             MatchPoint = json["match_point"].IsTrue();
@@ -50,6 +52,11 @@ namespace Rankcast
         public JsonValue Details { get; }
 
         public string Zone { get; }
+
+        /// <summary>In a league, once the player is placed.</summary>
+        public string Tier { get; }
+
+        public int? Cohort { get; }
 
         /// <summary>In a tournament: how many matches the player has a result in.</summary>
         public int? Played { get; }

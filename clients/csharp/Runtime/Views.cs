@@ -19,6 +19,9 @@ namespace Rankcast
         /// <summary>The ids of a friends view, which are too many for a path.</summary>
         internal JsonValue Players { get; }
 
+        /// <summary>The same view, so many periods before the one that it names.</summary>
+        public View<T> Ago(int periods) => With("ago", periods);
+
         /// <summary>The same view of an earlier revision of a closed period's table. It takes the report key.</summary>
         public View<T> AtRevision(long revision) => With("revision", revision);
 
@@ -68,6 +71,13 @@ namespace Rankcast
             var path = new ApiPath("leaderboards", leaderboard, "players", playerId);
             path.With("around", around).With(split);
             return new View<PlayerView>(path, json => json.IsNull ? null : new PlayerView(json));
+        }
+
+        /// <summary>The rows of a player's own cohort in a league, or null until they are placed.</summary>
+        public static View<IReadOnlyList<Row>> Cohort(string leaderboard, string playerId)
+        {
+            var path = new ApiPath("leaderboards", leaderboard, "players", playerId, "cohort");
+            return new View<IReadOnlyList<Row>>(path, json => json.IsNull ? null : Row.ListFrom(json));
         }
 
         /// <summary>A player's profile, and their row on each of up to 20 leaderboards.</summary>

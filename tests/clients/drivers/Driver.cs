@@ -257,7 +257,8 @@ static class Driver
     }
 
     static object[] Second(JsonValue pair) => new object[] { pair.Items[1].AsString() };
-    static Type TypeNamed(string name) => Type.GetType("Rankcast." + name, true);
+    static Type TypeNamed(string name) =>
+        Type.GetType("Rankcast." + (name == "Event" ? "RankcastEvent" : name), true);
     static TimeSpan Seconds(JsonValue json) => TimeSpan.FromSeconds(json.AsDouble());
     static string Snake(string name) => Regex.Replace(name, "(?<=.)([A-Z])", "_$1").ToLowerInvariant();
     static string Pascal(string name) => Regex.Replace(name, "(?:^|_)(.)", m => m.Groups[1].Value.ToUpperInvariant());
