@@ -6,6 +6,7 @@ from .blocking import Client
 from .errors import RankcastError, Refused, Unreachable
 from .models import (
     Board,
+    Event,
     Leaderboard,
     Match,
     MatchScore,
@@ -26,6 +27,7 @@ __all__ = [
     "AsyncClient",
     "Board",
     "Client",
+    "Event",
     "Leaderboard",
     "Match",
     "MatchScore",

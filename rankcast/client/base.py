@@ -112,6 +112,7 @@ class BaseClient(ABC):
 
     top = Method(views.top)
     player = Method(views.player)
+    cohort = Method(views.cohort)
     friends = Method(views.friends)
     standings = Method(views.standings)
     leaderboard = Method(views.leaderboard)
@@ -157,3 +158,5 @@ class BaseClient(ABC):
     rejected = Method(endpoints.rejected)
     changes = Method(endpoints.changes)
     status = Method(endpoints.status)
+    events = Method(endpoints.events)
+    webhooks = Method(endpoints.webhooks)

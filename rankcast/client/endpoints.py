@@ -350,3 +350,13 @@ def changes(**paging: Unpack[Paging]) -> Call[list[models.Change]]:
 def status() -> Call[models.Status]:
     """Connections, subscriptions, and each worker's lag in seconds."""
     return Call("GET", "/v1/status", body_as(models.Status))
+
+
+def events(*, after: str | None = None, limit: int | None = None) -> Call[list[models.Event]]:
+    """The events that follow the one with this id, or the oldest that are kept, in order."""
+    return Call("GET", path_of("/v1/events", after=after, limit=limit), body_as(list[models.Event]))
+
+
+def webhooks() -> Call[list[models.WebhookState]]:
+    """Each webhook's backlog and latest failure."""
+    return Call("GET", "/v1/webhooks", body_as(list[models.WebhookState]))

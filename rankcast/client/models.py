@@ -73,6 +73,8 @@ class Row(Struct, omit_defaults=True):
     match_point: bool = False
     champion: bool = False
     matches: list[MatchScore] = []
+    tier: str | None = None
+    cohort: int | None = None
 
 
 class PlayerView(Row, kw_only=True):
@@ -143,6 +145,7 @@ class Leaderboard(Struct):
     starts_at: datetime | None = None
     ends_at: datetime | None = None
     revealed: int | None = None
+    next_starts_at: datetime | None = None  # of a scheduled period
     revision: int | None = None  # of a closed period's table
     board_revision: int | None = None  # once the board has been changed
 
@@ -164,6 +167,23 @@ class Zone(Struct, omit_defaults=True):
     bottom: int | None = None
     min_score: Decimal | None = None
     max_score: Decimal | None = None
+
+
+class Schedule(Struct, omit_defaults=True):
+    """When a board's scheduled periods begin, in its time zone, and how long each lasts."""
+
+    start: str
+    every: str
+    lasts: str | None = None
+
+
+class League(Struct):
+    """The size of a league's cohorts, its tiers from the lowest, and how many players move up and down."""
+
+    size: int
+    tiers: list[str]
+    promote: int = 0
+    relegate: int = 0
 
 
 class Board(Struct):
@@ -199,6 +219,10 @@ class Board(Struct):
     discard: int | None = None
     missed_points: Decimal | None = None
     match_point: Decimal | None = None
+    schedule: Schedule | None = None
+    close_after: str | None = None
+    league: League | None = None
+    announce_top: int | None = None
     revision: int = 0
     definition: dict[str, Any] = {}  # only the keys that were given, as `put_board` takes them
     team_boards: list[str] = []
@@ -371,3 +395,24 @@ class Status(Struct):
     subscriptions: int
     gateways: int
     lag: dict[str, float | None]
+
+
+class Event(Struct):
+    """Something that happened on a leaderboard. It has one id, however often it is sent."""
+
+    id: str
+    type: str
+    at: datetime
+    leaderboard: str
+    data: dict[str, Any]
+
+
+class WebhookState(Struct):
+    """How far a webhook is behind. `failures` counts the latest attempts that failed in a row."""
+
+    name: str
+    events: list[str]
+    backlog: int
+    failures: int
+    last_error: str | None = None
+    last_error_at: datetime | None = None

@@ -20,6 +20,11 @@ split_by = ["country"]
 windows = ["named"]
 review_above = 100
 
+[boards.ranked]
+windows = ["scheduled"]
+schedule = { start = "2020-01-06T10:00:00", every = "6w" }
+league = { size = 5, tiers = ["bronze", "gold"], promote = 1, relegate = 1 }
+
 [boards.secret]
 private = true
 """
