@@ -57,6 +57,25 @@ export interface PlayerView extends Row {
   below: Row[];
 }
 
+export interface PlayerStandings {
+  player_id: string;
+  name: string;
+  country?: string;
+  avatar?: string;
+  metadata?: Record<string, unknown>;
+  /** By leaderboard, as each was asked for. */
+  standings: Record<string, Row | null>;
+}
+
+export interface PeriodStanding {
+  period: string;
+  window: string;
+  rank: number;
+  score: Exact;
+  players: number;
+  status: Status;
+}
+
 export interface Leaderboard {
   leaderboard: string;
   title: string;
@@ -236,6 +255,16 @@ export const paths: {
   /** Pushed data is `null` while the player has no standing. */
   player(leaderboard: string, id: string, query?: RowsQuery & { around?: number }): Path<PlayerView | null>;
   friends(leaderboard: string, query?: RowsQuery & { player?: string[] }): Path<Row[]>;
+  /** Up to 20 players whose names start so, exact names first. For `get`; it is not pushed. */
+  search(leaderboard: string, name: string, query?: Split): Path<Row[]>;
+  /** A player's standing in each period, newest first. For `get`; it is not pushed. */
+  history(
+    board: string,
+    id: string,
+    query?: { window?: string; limit?: number; offset?: number },
+  ): Path<PeriodStanding[]>;
+  /** A player's profile, with their row on each of up to 20 leaderboards. */
+  standings(id: string, leaderboards: string[]): Path<PlayerStandings>;
   splits(leaderboard: string): Path<{ [Field in keyof Split]?: string[] }>;
   leaderboard(leaderboard: string): Path<Leaderboard>;
 };

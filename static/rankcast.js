@@ -61,6 +61,10 @@
     top: (leaderboard, query) => viewPath(leaderboard, "/top", query),
     player: (leaderboard, id, query) => viewPath(leaderboard, `/players/${encodeURIComponent(id)}`, query),
     friends: (leaderboard, query) => viewPath(leaderboard, "/friends", query),
+    search: (leaderboard, name, query) => viewPath(leaderboard, "/search", Object.assign({ name }, query)),
+    history: (board, id, query) =>
+      withQuery(`/v1/boards/${encodeURIComponent(board)}/players/${encodeURIComponent(id)}/history`, query),
+    standings: (id, leaderboards) => withQuery(`/v1/players/${encodeURIComponent(id)}`, { leaderboard: leaderboards }),
     splits: (leaderboard) => viewPath(leaderboard, "/splits"),
     leaderboard: (leaderboard) => viewPath(leaderboard, ""),
   };

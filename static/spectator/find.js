@@ -1,18 +1,14 @@
-/** Finds a player: anyone by their exact id, and by part of a name among the leading rows. */
+/** Finds a player: anyone by the start of their name or their exact id, and those on screen by any part of either. */
 import { go, linkTo } from "./address.js";
 
 const { byId, h } = RankcastUI;
-const ROWS_PER_READ = 1000;
-const READS = 5;
 const SHOWN = 8;
 const TYPING_MS = 200;
-const FRESH_MS = 20000;
 
 /** Without case or accents: "perez" finds Pérez. */
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 export class Find {
-  #reads = new Map();
   #search = 0;
 
   constructor(client, rowsOnScreen) {
@@ -54,9 +50,7 @@ export class Find {
     clearTimeout(this.timer);
     const search = ++this.#search;
     const text = byId("query").value.trim();
-    const { rows, note } = text
-      ? await this.#look(text).catch((error) => ({ rows: [], note: error.message }))
-      : { rows: [], note: "" };
+    const { rows, note } = text ? await this.#look(text) : { rows: [], note: "" };
     if (search !== this.#search) return [];
     const item = ({ player_id, name, rank }) =>
       h(
@@ -75,36 +69,18 @@ export class Find {
     return rows;
   }
 
+  /** The server's search needs the ledger. While that is away, an id and the rows on screen are still found. */
   async #look(text) {
     const { leaderboard, split } = this.place;
-    const exact = this.client.get(Rankcast.paths.player(leaderboard, text, { around: 0, ...split })).catch(() => null);
-    const matches = (row) => plain(`${row.name}\n${row.player_id}`).includes(plain(text));
-    const named = [];
-    let more = true;
-    for (let read = 0; read < READS && more; read++) {
-      const rows = await this.#read(
-        Rankcast.paths.top(leaderboard, { limit: ROWS_PER_READ, offset: read * ROWS_PER_READ, ...split }),
-      );
-      named.push(...rows.filter(matches));
-      more = rows.length === ROWS_PER_READ;
-    }
-    const all = [await exact, ...named, ...this.rowsOnScreen().filter(matches)].filter((row) => row?.player_id);
+    const [search, withId] = await Promise.allSettled([
+      this.client.get(Rankcast.paths.search(leaderboard, text, split)),
+      this.client.get(Rankcast.paths.player(leaderboard, text, { around: 0, ...split })),
+    ]);
+    const onScreen = this.rowsOnScreen().filter((row) => plain(`${row.name}\n${row.player_id}`).includes(plain(text)));
+    const all = [withId.value, ...(search.value ?? []), ...onScreen].filter((row) => row?.player_id);
     const found = [...all.filter((row) => plain(row.name) === plain(text)), ...all];
     const rows = [...new Map(found.map((row) => [row.player_id, row])).values()].slice(0, SHOWN);
-    const reach = `Names are searched in the top ${(READS * ROWS_PER_READ).toLocaleString()}. An exact id finds anyone.`;
-    return {
-      rows,
-      note: [!rows.length && "No one found.", more && rows.length < SHOWN && reach].filter(Boolean).join(" "),
-    };
-  }
-
-  /** Typing a name reads each stretch of the table once, not once a letter. */
-  #read(path) {
-    if (!this.#reads.has(path)) {
-      const forget = () => this.#reads.delete(path);
-      this.#reads.set(path, this.client.get(path));
-      this.#reads.get(path).then(() => setTimeout(forget, FRESH_MS), forget);
-    }
-    return this.#reads.get(path);
+    if (search.reason) return { rows, note: `Names beyond this page cannot be searched: ${search.reason.message}` };
+    return { rows, note: rows.length ? "" : "No name starts so, and no one has that id." };
   }
 }

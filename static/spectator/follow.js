@@ -1,6 +1,7 @@
 /** The card of the followed player: their place, the gap to the next one, and their neighbours. */
 import { NO_SPLIT, PAGE_SIZE, go, linkTo } from "./address.js";
 import { hideForm, showForm } from "./form.js";
+import { History } from "./history.js";
 import { splitLabel } from "./labels.js";
 import { positionOf } from "./position.js";
 import { CHARTED, ranksOf } from "./progress.js";
@@ -12,7 +13,7 @@ export class Follow {
   #shown = 0;
 
   constructor(client, standings) {
-    Object.assign(this, { client, standings });
+    Object.assign(this, { client, standings, history: new History(client) });
     byId("locate").onclick = () => this.#locate().catch((error) => this.#note(error.message));
     // Browsers offer the clipboard only over HTTPS and on localhost. The address bar holds the same link.
     byId("share").hidden = !navigator.clipboard;
@@ -57,6 +58,7 @@ export class Follow {
     byId("neighbours").hidden = byId("locate").hidden = false;
     this.table.show(neighbourhood(view), leaderboard);
     if (view.matches) showForm("Rank by match", RankcastUI.matchHeadings(RankcastUI.matchIds([view])), ranksOf(view));
+    else if (this.place.board) this.history.show(this.place, view, leaderboard);
   }
 
   showMessage(...message) {
@@ -65,6 +67,7 @@ export class Follow {
     setText(byId("follow-place"), "");
     byId("follow-gap").replaceChildren(...message);
     byId("neighbours").hidden = byId("locate").hidden = true;
+    this.history.forget();
     hideForm();
   }
 

@@ -31,6 +31,7 @@ export function plot({ lines, headings, top, bottom, ticks, description }) {
   const step = Math.ceil(headings.length / MOST_HEADINGS);
   const isLabelled = (index) => (headings.length - 1 - index) % step === 0; // Counted from the last, which always is.
   const timeLabels = headings.map((text, index) => isLabelled(index) && placed(text, "left", across(index)));
+  for (const label of timeLabels.filter(Boolean)) label.style.maxWidth = `${(100 * step) / headings.length}%`;
   return [
     h("div.plot-ranks", { "aria-hidden": "true" }, h("span.widest", null, ticks.at(-1).toLocaleString()), rankLabels),
     drawing,

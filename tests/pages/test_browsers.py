@@ -99,7 +99,7 @@ def test_a_spectator_finds_follows_and_is_shown_a_player_and_a_reload_keeps_the_
     report(stack, "race", results, season=season)
     page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(f"{site}/?leaderboard=race:{season}")
-    eventually(lambda: lines(page))
+    eventually(lambda: lines(page) and stack.http.get(f"/v1/leaderboards/race:{season}/search?name=zoe").json())
     page.fill("#query", "zoe")
     page.click("#matches a")
     expect_texts(page, "#follow-name", ["Zoë"])

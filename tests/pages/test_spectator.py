@@ -35,6 +35,9 @@ teams_of = "league"
 [boards.old]
 windows = ["monthly"]
 
+[boards.years]
+windows = ["monthly"]
+
 [boards.fine]
 decimals = 6
 max_points = 9_000_000_000_000
@@ -45,6 +48,11 @@ private = true
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 PLAYERS = 1100
+
+
+def wait_searchable(stack, leaderboard, name):
+    """Search reads the ledger, which may be behind the rankings."""
+    eventually(lambda: stack.http.get(f"/v1/leaderboards/{leaderboard}/search", params={"name": name}).json())
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +69,7 @@ def league(stack):
         for n in range(1, PLAYERS + 1)
     }
     report(stack, "league", results)
+    wait_searchable(stack, "league", "Sergio")
     return f"{stack.url}/?leaderboard=league"
 
 
@@ -119,7 +128,7 @@ def test_a_player_is_found_and_followed_with_the_keyboard_alone(league, visit):
     page = visit(league)
     expect_first(page, "1 Player 1 4,999")
     page.keyboard.press("/")
-    page.keyboard.type("perez")
+    page.keyboard.type("sergio pe")
     expect(page.locator("#matches a")).to_have_text(["Sergio Pérez#1050"])
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
@@ -248,19 +257,36 @@ def test_axe_finds_nothing_serious(league, visit, serious_faults, screen):
     page = visit(f"{league}&country=FR&page=4&player=p903", reduced_motion="reduce", **screen)
     expect(page.locator("#table .followed")).to_be_attached()
     expect(page.locator("#neighbours .row")).to_have_count(5)
-    page.get_by_label("Find a player").fill("perez")
+    page.get_by_label("Find a player").fill("sergio")
     expect(page.locator("#matches a")).to_have_count(1)
     assert serious_faults(page) == []
 
 
-def test_an_exact_name_comes_before_longer_ones_however_low_it_ranks(stack, visit):
-    results = {f"m{n}": {"points": 5000 - n, "name": f"Maxwell {n}"} for n in range(1, 3010)}
+def test_an_exact_name_comes_before_longer_ones_however_low_it_ranks_and_no_table_is_downloaded(stack, visit):
+    results = {f"m{n}": {"points": 9000 - n, "name": f"Maxwell {n}"} for n in range(1, 5010)}
     report(stack, "race", results | {"low": {"points": 1, "name": "Max"}}, season="max")
-    page = visit(f"{stack.url}/?leaderboard=race:max")
+    eventually(lambda: stack.http.get("/v1/leaderboards/race:max/search?name=max").text.count('"low"'))
+    page = visit()
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(f"{stack.url}/?leaderboard=race:max")
+    expect(page.locator("#table .row")).to_have_count(100)
     page.get_by_label("Find a player").fill("Max")
-    expect(page.locator("#matches a").first).to_have_text("Max#3010")
+    expect(page.locator("#matches a").first).to_have_text("Max#5010")
     page.keyboard.press("Enter")
     expect(page.locator("#follow-name")).to_have_text("Max")
+    assert [url for url in asked if "/top" in url] == []
+
+
+def test_the_card_charts_a_players_rank_by_period_and_the_open_one_moves(stack, visit):
+    for month, points in [("01", 1), ("02", 9), ("04", 4)]:
+        report(stack, "years", {"me": points, "one": 5, "other": 3}, season=f"2021-{month}")
+    eventually(lambda: len(stack.http.get("/v1/boards/years/players/me/history").json()) == 3)
+    page = visit(f"{stack.url}/?leaderboard=years:2021-04&player=me")
+    expect(page.locator("#form g")).to_have_attribute("data-ranks", "3,1,2")
+    expect(page.locator("#form .plot-times .tick")).to_have_text(["Jan", "Feb", "Apr"])
+    report(stack, "years", {"me": 2}, season="2021-04")
+    expect(page.locator("#form g")).to_have_attribute("data-ranks", "3,1,1")
 
 
 def test_a_private_boards_link_keeps_its_token_and_says_so_and_a_public_ones_drops_it(stack, visit):
