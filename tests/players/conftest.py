@@ -28,6 +28,10 @@ private = true
 windows = ["named"]
 delay = 600
 
+[boards.brief]
+windows = ["named"]
+delay = 3
+
 [boards.show]
 windows = ["named"]
 """

@@ -132,6 +132,26 @@ def test_a_search_shows_nothing_that_the_table_hides(stack, season, size):
     assert names_found(stack.http, table, "q") == [f"Q new-{season}", "Q secret"]
 
 
+def test_a_delayed_board_is_searched_by_the_names_that_it_still_shows(stack, season):
+    table = f"brief:{season}"
+    fill(stack, SMALL + 1, season, "brief")
+    stack.reporter.put(f"/v1/players/{season}", json={"name": "W before"})
+    rank(stack, {season: 1}, board="brief", season=season)
+    eventually(lambda: names_found(stack.http, table, "w ") == ["W before"], interval=0.1)
+    stack.reporter.put(f"/v1/players/{season}", json={"name": "W after"})
+    recorded(stack)
+
+    def renamed():
+        found = names_found(stack.http, table, "w ")
+        seen.append(found)
+        return found == ["W after"]
+
+    seen = []
+    eventually(renamed, interval=0.1)
+    assert seen[0] == ["W before"]
+    assert seen.count([]) <= 1  # a search that the very moment of the change cuts in two
+
+
 @pytest.mark.parametrize("query", ["", "?name=", "?name=%00", "?name=%CC%81", "?name=" + "x" * 257, "?name=a&group=b"])
 def test_a_search_without_a_usable_name_is_refused(stack, query):
     assert_refused(stack.http.get(f"/v1/leaderboards/cup/search{query}"), 400, "invalid_request")
