@@ -14,6 +14,7 @@ from rankcast.client import Client
 from rankcast.runtime.demo import boards_file
 from rankcast.runtime.demo.arena import Arena
 from rankcast.runtime.demo.final import Final
+from rankcast.runtime.demo.league import League
 from rankcast.runtime.demo.players import make_players
 from rankcast.runtime.demo.show import playing
 from rankcast.runtime.embedded import POSTGRES, REDIS, STREAM
@@ -38,7 +39,7 @@ def demo(host: str, port: int) -> None:
         with running_service(config, folder, listen) as supervisor:
             client, random = Client(listen.url(), local_environment(folder)["RANKCAST_ADMIN_KEY"]), Random()
             players = make_players(random)
-            with playing([Arena(client, players, random), Final(client, players, random)]):
+            with playing([competition(client, players, random) for competition in (Arena, Final, League)]):
                 click.echo(_introduction(listen.url(), folder))
                 supervisor.run()
 
@@ -48,6 +49,7 @@ def _introduction(url: str, folder: Path) -> str:
         f"The demo is live at {url}/\n\n"
         f"  Overlay   {url}/overlay?leaderboard=arena&limit=10\n"
         f"  A final   {url}/overlay?leaderboard=final&limit=12&columns=matches,kills&arrows=match\n"
+        f"  A league  {url}/?leaderboard=league&player=p_1\n"
         f"  Console   {url}/console\n"
         f"  Its key   cat {shlex.quote(str(folder / KEY_FILES['RANKCAST_ADMIN_KEY']))}\n"
         f"  Terminal  rankcast watch arena --url {url}\n\n"

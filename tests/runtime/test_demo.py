@@ -7,6 +7,7 @@ import pytest
 from rankcast.client import Client
 from rankcast.runtime.demo import boards_file
 from rankcast.runtime.demo.final import OPENING_MATCHES, Final
+from rankcast.runtime.demo.league import League
 from rankcast.runtime.demo.players import TEAMS, make_players
 from tests.harness import Stack, eventually
 
@@ -15,7 +16,7 @@ MATCH_POINT = 50
 
 @pytest.fixture(scope="module")
 def stack():
-    with Stack(boards_file()) as stack:
+    with Stack(boards_file().replace('every = "1m"', 'every = "3s"')) as stack:
         yield stack
 
 
@@ -53,3 +54,15 @@ def test_the_final_shows_live_points_crowns_a_champion_and_starts_again(stack, c
 
     list(final.play_match())
     eventually(lambda: {row["played"] for row in squads(stack)} == {1})
+
+
+def test_the_league_promotes_players_when_a_period_ends(stack, client):
+    random = Random(1)
+    league = League(client, make_players(random), random)
+    league.open()
+
+    def tiers_after_a_match():
+        list(league.play_match())
+        return {row.get("tier") for row in stack.http.get("/v1/leaderboards/league/top?limit=100").json()}
+
+    eventually(lambda: "silver" in tiers_after_a_match(), 40, interval=0.2)
