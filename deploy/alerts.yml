@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: "{{ $value }} records of the public topic wait to be admitted. Check the intake workers."
 
+      - alert: RankcastWebhookFailing
+        expr: max by (webhook) (rankcast_webhook_failures) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} takes no events, so they wait. GET /v1/webhooks gives its last error.
+
       - alert: RankcastPushSlow
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(rankcast_report_to_push_seconds_bucket[5m]))) > 2
         for: 5m

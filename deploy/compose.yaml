@@ -47,6 +47,9 @@ services:
   ledger:
     <<: *role
     command: [worker, ledger]
+    environment:
+      <<: *stores
+      RANKCAST_WEBHOOK_SECRET: ${RANKCAST_WEBHOOK_SECRET:-}  # needed once rankcast.toml has a webhook
 
   intake:
     <<: *role

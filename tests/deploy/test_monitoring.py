@@ -18,7 +18,10 @@ METRICS_KEY = "0123456789abcdef" * 4
 
 @pytest.fixture(scope="module")
 def stack():
-    with Stack(env={"RANKCAST_METRICS_KEY": METRICS_KEY}) as stack:
+    """With a webhook at a port where nothing listens."""
+    config = f'[boards.global]\n[webhooks.rewards]\nurl = "http://127.0.0.1:{free_port()}/"\nevents = ["period.closed"]'
+    env = {"RANKCAST_METRICS_KEY": METRICS_KEY, "RANKCAST_WEBHOOK_SECRET": f"whsec_{'A' * 44}"}
+    with Stack(config, env=env) as stack:
         yield stack
 
 
@@ -66,9 +69,16 @@ def test_every_panel_has_data(stack, prometheus):
         eventually(lambda query=query: prometheus("query", query=query)["result"], interval=0.1)
 
 
+def test_a_webhook_that_takes_nothing_trips_its_alert(stack, prometheus):
+    match = {"match_id": "old", "season": "2026-10", "results": [{"player_id": "amy", "points": 1}]}
+    stack.reporter.post("/v1/scores?wait=true", json=match).raise_for_status()
+    stack.admin.post("/v1/leaderboards/global:2026-10/close").raise_for_status()
+    eventually(lambda: tripped(prometheus) == {"RankcastWebhookFailing"}, interval=0.1)
+
+
 def test_a_dead_worker_and_a_dead_redis_trip_their_alerts(stack, prometheus):
     stack["apply"].kill()
     stack.reporter.post("/v1/scores", json={"match_id": "m", "results": [{"player_id": "amy", "points": 1}]})
-    eventually(lambda: tripped(prometheus) == {"RankcastRankingsBehind"}, interval=0.1)
+    eventually(lambda: tripped(prometheus) - {"RankcastWebhookFailing"} == {"RankcastRankingsBehind"}, interval=0.1)
     stack["redis"].kill()
     eventually(lambda: "RankcastRankingsDown" in tripped(prometheus), interval=0.1)
