@@ -1,4 +1,4 @@
-"""The released code, taken from the repository's history."""
+"""The released code, taken from the repository's history, and the pinned formats."""
 
 import io
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 RELEASE = "ae4793f"
+PINNED = Path(__file__).parent / "pinned"
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -28,3 +29,16 @@ def released(program, tmp_path_factory):
     where = [sys.executable, "-P", "-c", "import rankcast; print(rankcast.__file__)"]
     assert subprocess.check_output(where, env=env, text=True).startswith(str(folder))
     return env
+
+
+@pytest.fixture
+def assert_pinned(tmp_path):
+    """`assert_pinned(name, lines)` compares the lines with a file in `pinned/`, and leaves them in `tmp_path`."""
+
+    def compare(name, lines):
+        found = "".join(f"{line}\n" for line in lines)
+        (tmp_path / name).write_text(found)
+        assert (PINNED / name).exists(), f"this version is not pinned yet; see {tmp_path / name}"
+        assert found == (PINNED / name).read_text()
+
+    return compare

@@ -1,5 +1,8 @@
 """The bytes of log records. The ledger keeps records for ever, so no line here may change or go."""
 
+from pathlib import Path
+from typing import get_args
+
 import msgspec
 import pytest
 
@@ -47,6 +50,42 @@ VERSION_1 = [
     ),
 ]
 
+# Their bytes are in pinned/log-2-records.txt. Every field is named and set, so that two cannot change places unnoticed.
+VERSION_2 = [
+    records.Result(
+        board="teams", match_id="m1", player_id="red", points=-3, decimals=1, occurred_at=AT, received_at=AT + 5,
+        seasons={"named": "spring"}, profile=records.Profile(name="Red", country="FR", avatar="a.png", metadata="{}"),
+        stats={"kills": 2}, group="A", team_id="t", held=True, revision=9, scorer=DIGEST_OF_AMY,
+        scope=records.Scope(board="cup", until=AT + 9), receipt=77, placement=4, details='{"n":1}', provisional=6,
+    ),
+    records.ProfileChange(player_id="amy", profile=records.Profile(name="波"), publishes=AT),
+    records.Adjustment(
+        revision=7, board="cup", adjustment_id="a1", player_id="amy", points=-20, decimals=1, occurred_at=AT,
+        seasons={"scheduled": "s1"}, undone=True,
+    ),
+    records.Verdict(
+        revision=7, board="cup", match_id="m1", player_id="red", scorer=DIGEST_OF_AMY, counts=False,
+        strikes_repeat=True, provisional=6,
+    ),
+    records.Erasure(revision=7, player_id="amy"),
+    records.Placement(board="league", period="s1", player_id="amy", tier="gold", cohort=3),
+    records.Ban(revision=7, player_id="amy", banned=True),
+    records.Void(revision=7, boards=("cup",), match_id="m1", replaced=True),
+    records.Closing(revision=7, leaderboards=("cup:spring",), closed=True),
+    records.Freeze(revision=7, boards=("cup",), frozen=True),
+    records.Reveal(revision=7, leaderboard="teams:spring", player_ids=("red",), source="cup"),
+    records.Clearing(revision=7, leaderboard="cup:spring"),
+    records.Redefinition(revision=7, board="cup"),
+    records.Refold(player_id="amy"),
+    records.Rejected(source="partition 0", reason="not JSON", excerpt="{"),
+    records.Audit(
+        revision=7, at=AT, action="adjust", board="cup", target="amy", reason="typo", match_id="m1",
+        adjustment_id="a1", points="2.5", by="jury", line=1,
+    ),
+    records.Definition(revision=7, board='{"name":"cup"}'),
+    records.NamedKey(revision=7, name="jury", role="operator", boards=("cup",), digest=bytes(range(32))),
+]  # fmt: skip
+
 
 def decode(hexadecimal):
     return records.decode_record(bytes.fromhex(hexadecimal))
@@ -65,7 +104,22 @@ def test_a_message_of_version_1_decodes():
     assert message.records == [decode("930507a3616d79"), decode("940607a3616d79c3")]
 
 
+def test_records_are_written_as_pinned(assert_pinned):
+    assert {type(record) for record in VERSION_2} | {records.ResultV1, records.AdjustmentV1} == set(
+        get_args(records.Record)
+    )
+    lines = [f"{type(record).__name__} {records.encode(record).hex()}" for record in VERSION_2]
+    assert_pinned(f"log-{records.FORMAT}-records.txt", lines)
+
+
+def test_each_record_of_version_2_decodes():
+    lines = (Path(__file__).parent / "pinned" / "log-2-records.txt").read_text().splitlines()
+    assert [decode(line.split()[1]) for line in lines] == VERSION_2
+
+
 def test_the_hashes_that_identify_a_result_and_place_a_player_never_change():
     assert records.digest("amy") == DIGEST_OF_AMY
     assert records.fingerprint("cup", "m1", "amy", None) == 7385495217243616985
+    assert records.fingerprint("teams", "m1", "red", DIGEST_OF_AMY) == 5535716506997591887
+    assert records.fingerprint("cup", "m1", "amy", None, provisional=6) == -8249463072316257147
     assert [records.home_partition(player, 12) for player in ("amy", "bo", "波")] == [8, 11, 10]

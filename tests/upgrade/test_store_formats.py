@@ -5,16 +5,19 @@ version in a new file: a failing test leaves what it found in its temporary fold
 """
 
 import hashlib
+import json
 import re
+import zipfile
 from importlib.resources import files
-from pathlib import Path
 
+import msgspec
 import pytest
 import redis
 
+from boards.definitions.catalog import board_of
+from boards.records import FORMAT, decode_record
 from tests.harness import Stack
 
-PINNED = Path(__file__).parent / "pinned"
 CONFIG = """
 [boards.cup]
 windows = ["all-time"]
@@ -57,17 +60,6 @@ def stack():
         yield stack
 
 
-@pytest.fixture
-def assert_pinned(tmp_path):
-    def compare(name, lines):
-        found = "".join(f"{line}\n" for line in lines)
-        (tmp_path / name).write_text(found)
-        assert (PINNED / name).exists(), f"this version is not pinned yet; see {tmp_path / name}"
-        assert found == (PINNED / name).read_text()
-
-    return compare
-
-
 def ledger_version(stack):
     return stack.sql("SELECT max(version) FROM migrations")[0][0]
 
@@ -89,6 +81,24 @@ def test_the_ledgers_schema(stack, assert_pinned):
 def test_the_ledgers_order_keys(stack, assert_pinned):
     rows = stack.sql("SELECT table_name, player_id, encode(key, 'hex') FROM totals ORDER BY table_name, key")
     assert_pinned(f"ledger-{ledger_version(stack)}-order-keys.txt", [" ".join(row) for row in rows])
+
+
+def test_a_stored_definition(stack, assert_pinned):
+    """The catalog is never trimmed. It leaves out a key that has its default, so the defaults are stored format too."""
+    definitions = [decode_record(row[0]) for row in stack.sql("SELECT record FROM catalog")]
+    (laps,) = (definition for definition in definitions if board_of(definition).name == "laps")
+    board = msgspec.structs.replace(board_of(laps), revision=0, made=0)
+    lines = [f"stored: {' '.join(json.loads(laps.board))}"]
+    lines += [f"{key} = {value!r}" for key, value in msgspec.structs.asdict(board).items()]
+    assert_pinned(f"log-{FORMAT}-definition.txt", lines)
+
+
+def test_the_parts_of_a_backup(stack, assert_pinned):
+    assert stack.cli("backup", "backup.zip").returncode == 0
+    with zipfile.ZipFile(stack.folder / "backup.zip") as backup:
+        manifest = json.loads(backup.read("manifest.json"))
+        lines = [f"files: {' '.join(backup.namelist())}", f"manifest: {' '.join(manifest)}"]
+    assert_pinned(f"backup-{manifest['format']}.txt", lines)
 
 
 def test_the_names_of_redis_keys_and_the_members_of_rankings(stack, assert_pinned):
