@@ -19,11 +19,11 @@ def other_owner(board: Board, datings: list[Dating], known_periods: list[str]) -
 
 
 def _stated_periods(board: Board, dating: Dating) -> list[str]:
-    """The seasons that rows are meant for. Without a time or a season, they say nothing about the calendar."""
+    """The seasons that rows are meant for. Without a time or a season, that is the current one, but no month or day."""
     time_ms = now_ms() if dating.time_ms is None else dating.time_ms
     is_dated = dating != Dating(None, None)
     periods = []
     for leaderboard in calendar_of(board).at(time_ms, checked_seasons(board, dating.season, ())):
-        if leaderboard.window == "named" or (leaderboard.window == board.windows[0] and is_dated):
+        if leaderboard.window in ("named", "scheduled") or (leaderboard.window == board.windows[0] and is_dated):
             periods.append(leaderboard.period)
     return periods

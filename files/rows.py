@@ -21,7 +21,7 @@ from files.values import Reader, Values
 
 UNCALCULATED = "is a formula with no stored value; open the file in a spreadsheet program, recalculate it and save it"
 # What an export says about a row's place in its table, and not about the player.
-TABLE_COLUMNS = ("rank", "zone", "played", "previous_rank", "match_point", "champion")
+TABLE_COLUMNS = ("rank", "zone", "played", "previous_rank", "match_point", "champion", "tier", "cohort")
 
 
 class MatchFields(NamedTuple):

@@ -46,6 +46,8 @@ class ViewRow(msgspec.Struct):
     stats: dict[str, int | None] = {}
     details: msgspec.Raw = msgspec.Raw()
     zone: str | None = None
+    tier: str | None = None
+    cohort: int | None = None
     played: int | None = None
     previous_rank: int | None = None
     match_point: bool = False
@@ -139,6 +141,8 @@ def _feature_columns(board: Board, has_details: bool) -> list[Column]:
         columns += _fields("played", "previous_rank")
     if board.match_point is not None:
         columns += _fields("match_point", "champion")
+    if board.league:
+        columns += _fields("tier", "cohort")
     return columns
 
 

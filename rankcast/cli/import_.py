@@ -31,7 +31,7 @@ class Outcome:
 @click.command("import")
 @pass_client
 @pass_file
-@click.option("--replace", is_flag=True, help="Correct the matches that differ from what was counted (admin key).")
+@click.option("--replace", is_flag=True, help="As an operator, correct the matches that differ from what was counted.")
 @click.option("--move", is_flag=True, help="Like --replace, and also move matches to the period that the file gives.")
 def import_(client: Client, file: CheckedFile, steps: Steps, replace: bool, move: bool) -> None:
     """Report a CSV, JSON or spreadsheet file of results, and wait until they are ranked.

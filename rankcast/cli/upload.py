@@ -8,7 +8,8 @@ from datetime import datetime
 
 import msgspec
 
-from boards.definitions.periods import to_ms
+from boards.definitions.leaderboards import calendar_of
+from boards.definitions.periods import now_ms, to_ms
 from boards.reports.bodies import Match, to_json
 from boards.text import quoted
 from files.order import first_stamp
@@ -115,7 +116,7 @@ class Upload:
                 yield part.at(stamp)
 
     def _replace(self, match_id: str, parts: list[Match], reason: str, may_move: bool) -> None:
-        season = self._season_to_give(parts) if may_move else None
+        season = self._season_to_give(match_id, parts) if may_move else None
         occurred_at = self._time_to_give(match_id, parts)
         results = [msgspec.Raw(to_json(result)) for part in parts for result in part.results]
         try:
@@ -129,14 +130,19 @@ class Upload:
         if not receipt.ranked:
             self.settle()
 
-    def _season_to_give(self, parts: list[Match]) -> str | None:
-        """The season to which the file moves a match."""
-        season = parts[0].season
+    def _season_to_give(self, match_id: str, parts: list[Match]) -> str | None:
+        """The season to which the file moves a match, unless its time says that."""
+        board, season = self._board, parts[0].season
         if any(part.season != season for part in parts):
             raise CannotReplace("to be moved, its rows must all have one season")
-        if season is None and self._board.windows[0] == "named":
-            return self._board.season
-        return None if season is None else str(season)
+        if season is not None:
+            return str(season)
+        if board.windows[0] == "named" or (board.windows[0] == "scheduled" and parts[0].occurred_at is None):
+            return calendar_of(board).current(now_ms())[0].period
+        # A replacement can name a period only of the first window, and the named one then follows it.
+        if "named" in board.windows and board.season not in self._client.match_history(board.name, match_id).periods:
+            raise CannotReplace(f"to move it to {board.season}, name its {board.windows[0]} period with --season")
+        return None
 
     def _time_to_give(self, match_id: str, parts: list[Match]) -> datetime | None:
         """A replacement gives all results one time, or leaves each its own, which must then be the file's."""

@@ -32,6 +32,11 @@ scoring = "tournament"
 points = { placement = [5, 3], kills = 1 }
 count_best = 1
 
+[boards.ranked]
+windows = ["scheduled"]
+schedule = { start = "2020-01-06T10:00:00", every = "6w" }
+league = { size = 5, tiers = ["bronze", "gold"], promote = 1, relegate = 1 }
+
 [boards.secret]
 windows = ["named"]
 private = true

@@ -235,3 +235,15 @@ def test_a_files_results_are_the_final_ones_of_a_match_that_was_reported_live(st
     path = results("m,a,1,2", header="match_id,player_id,placement,kills")
     assert "all new" in run(stack, path, season, "--board", "series").stdout
     assert [(row.player_id, row.score) for row in admin.top(f"series:{season}")] == [("a", 7)]
+
+
+def test_a_file_without_times_is_meant_for_the_current_scheduled_season(stack, admin, results, season):
+    earlier = admin.leaderboard("ranked", ago=1).leaderboard
+    admin.reopen_period(earlier, wait=True)
+    run(stack, results(f"round-1,{season},1"), earlier.partition(":")[2], "--board", "ranked")
+    command = ("import", results(f"round-1,{season},5"), "--board", "ranked")
+    assert f"already belongs to {earlier}" in stack.cli(*command, "--replace").stderr
+    stack.cli(*command, "--move", check=True)
+    assert (admin.player(earlier, season), admin.player("ranked", season).score) == (None, 5)
+    assert "nothing new" in stack.cli(*command, check=True).stdout
+    eventually(lambda: stack.cli("export", "ranked", check=True).stdout.endswith(",bronze,1\n"))
