@@ -15,6 +15,7 @@ from gateway.overload import Overload
 from gateway.overtakes import OvertakeWatch
 from gateway.push.hub import Hub
 from gateway.push.player_feeds import PlayerFeeds
+from gateway.views.board_lists import BoardLists
 from gateway.views.cache import ViewCache
 from gateway.views.log_watch import LogWatch
 from gateway.views.paths import Paths
@@ -71,6 +72,7 @@ class Gateway:
         self.trackers: dict[int, Tracker] = {}  # by delay
         self.reader = Reader(self.catalog, self.trackers, postgres)
         self.views = ViewCache(self.reader)
+        self.board_lists = BoardLists()
         self.hub = Hub(self.reader, self.paths, keys, metrics, settings.push_interval_s)
         self._notices = Notices(redis.address.any_node, CHANNEL)
         self._default_name = ""

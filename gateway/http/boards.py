@@ -12,10 +12,12 @@ from boards.definitions.leaderboards import find_leaderboard
 from boards.definitions.parsing import KEYS, describe
 from boards.definitions.periods import Window
 from boards.errors import Unavailable
+from boards.reports.bodies import to_json
 from gateway.access import Caller, Visibility
 from gateway.core import Gateway
 from gateway.http.call import Call
-from gateway.http.responses import Response, json_response
+from gateway.http.responses import Response, encoded_response, json_response
+from gateway.views.board_lists import ListPage
 from gateway.views.bodies import JsonObject, Number, Status
 from gateway.views.paths import Selector
 from gateway.views.tracker import Tracker
@@ -50,9 +52,13 @@ async def list_boards(call: Call) -> Response:
     gateway, caller, paging = call.gateway, call.viewer, call.paging(PAGE)
     if not gateway.boards:
         await gateway.catch_up()
-    known = (board for board in gateway.boards.values() if caller.may_know_rules(board))
-    boards = list(islice(known, paging.offset, paging.offset + paging.limit + 1))
-    return _page(call, await _describe(gateway, boards[: paging.limit], caller), paging, len(boards) > paging.limit)
+    kept = gateway.board_lists.current(gateway.boards, gateway.trackers.values())
+    if (caller, paging) not in kept:
+        known = (board for board in gateway.boards.values() if caller.may_know_rules(board))
+        boards = list(islice(known, paging.offset, paging.offset + paging.limit + 1))
+        entries = await _describe(gateway, boards[: paging.limit], caller)
+        kept[caller, paging] = ListPage(to_json(entries), has_more=len(boards) > paging.limit)
+    return _page(call, paging, kept[caller, paging])
 
 
 async def get_board(call: Call) -> Response:
@@ -69,12 +75,12 @@ async def list_periods(call: Call) -> Response:
     tracker = call.gateway.reader.locate(Selector(board), visibility).tracker
     (periods,) = await _periods(tracker, [board], Paging(paging.limit + 1, paging.offset))
     described = _describe_periods(call.gateway, board, visibility, periods[: paging.limit])
-    return _page(call, described, paging, len(periods) > paging.limit)
+    return _page(call, paging, ListPage(to_json(described), has_more=len(periods) > paging.limit))
 
 
-def _page(call: Call, entries: list[Any], paging: Paging, has_more: bool) -> Response:
-    response = json_response(entries)
-    if has_more:
+def _page(call: Call, paging: Paging, page: ListPage) -> Response:
+    response = encoded_response(page.body)
+    if page.has_more:
         query = urlencode({"limit": paging.limit, "offset": paging.offset + paging.limit})
         response.headers.append((b"link", f'<{call.request.scope["path"]}?{query}>; rel="next"'.encode("latin-1")))
     return response

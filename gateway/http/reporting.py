@@ -22,6 +22,7 @@ from gateway.http.responses import Response, json_response
 from gateway.http.scope import require_matches
 from gateway.http.tournament_limits import require_tournament_room
 from gateway.views.bodies import Row
+from gateway.views.changes import RECEIPTS, next_tick
 from gateway.views.paths import Selector, View
 from storage.rankings.reading import Rankings
 from storage.rankings.room import is_full, require_room
@@ -100,14 +101,15 @@ async def _log_and_wait(call: Call, boards: StoredBoards, results: list[Result],
     named = [boards[key] for key in {result.board for result in results} if key in boards]
     # An operator sees through a freeze in the ledger, so then that must have the results too.
     in_ledger = any(board.source in gateway.live.mirror.facts.frozen and call.caller.operates(board) for board in named)
-    before = gateway.live.mirror.rankings
+    before, sent_at = gateway.live.mirror.rankings, next_tick()
     rankings = await _append_until_ranked(gateway, results, settled=in_ledger)
     if rankings is None or any(gateway.live.mirror.facts.served_ranking(board) != board.ranking for board in named):
         return False
     if before is None or before.generation.layout != rankings.generation.layout:
         return False  # a lane that was built from the ledger meanwhile does not know why a result did not count
     try:
-        reasons = await rankings.reasons(request)
+        may_have_reasons = gateway.live.changes.last_change([RECEIPTS]) > sent_at
+        reasons = await rankings.reasons(request) if may_have_reasons else {}
         if any(board.is_tournament for board in named):
             reasons = await superseded_reasons(gateway, results) | reasons
         if "return=minimal" not in call.request.headers.get("prefer", ""):

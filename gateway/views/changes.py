@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 
 MAX_REMEMBERED = 200_000  # subjects, and players; past that they are forgotten, and everything counts as changed once
 
+PERIOD_LISTS = "lists of periods"  # the subject of any change to which periods there are, or to their statuses
+RECEIPTS = "answered receipts"  # the subject of each commit that says why a result did not count
+
 next_tick = itertools.count(1).__next__  # orders changes and reads within this process
 
 

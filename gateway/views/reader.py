@@ -30,6 +30,8 @@ from storage.rankings.reading import Rankings
 from storage.rankings.shard import Stale
 from storage.sources import Plan, Source
 
+MAX_FINAL_RANKINGS = 10_000
+
 Stamp = tuple[str, int]  # a leaderboard and the tick of its last change: while it stays the same, so do its standings
 
 
@@ -87,6 +89,7 @@ class Reader:
         self._postgres = postgres
         self._histograms = Histograms()
         self._snapshots = Snapshots()
+        self._final_rankings: dict[Hashable, int] = {}  # spares each read of a final table a second query
 
     def locate(self, selector: Selector, visibility: Visibility) -> Target:
         board = selector.board
@@ -224,8 +227,14 @@ class Reader:
         leaderboard = target.leaderboard
         served = target.tracker.mirror.facts.finals.get(leaderboard.key, 0)
         is_hidden = target.tracker is not self._trackers[0] and (target.revision or 0) > served  # by the delay
+        key = target.tracker, target.stamp, target.revision
+        if key in self._final_rankings:
+            return self._final_rankings[key]
         ranking = None if is_hidden else await source.ranking_of(leaderboard)
         if ranking is not None:
+            if len(self._final_rankings) >= MAX_FINAL_RANKINGS:
+                self._final_rankings.clear()
+            self._final_rankings[key] = ranking
             return ranking
         if selector.revision:
             raise Refusal(

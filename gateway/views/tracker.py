@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn, Protocol
 
 from boards.errors import Unavailable
-from gateway.views.changes import Changes, behind_freeze
+from gateway.views.changes import PERIOD_LISTS, RECEIPTS, Changes, behind_freeze
 from gateway.views.log_watch import LogWatch
 from gateway.views.mirror import Mirror
 from gateway.views.trust import Trust
@@ -101,6 +101,10 @@ class Tracker:
         subjects += notice.leaderboards
         subjects += map(behind_freeze, notice.behind_freeze)
         self.changes.note(subjects, notice.profiles)
+        if notice.facts or notice.opens_period:
+            self.changes.note([PERIOD_LISTS])
+        if notice.answers_receipts:
+            self.changes.note([RECEIPTS])
         self._listener.changed(subjects, notice.due_at)
         if notice.profiles:
             self._listener.profiles_changed()

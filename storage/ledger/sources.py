@@ -1,19 +1,35 @@
 """Rankings that are read from PostgreSQL: closed leaderboards, and what lies behind a freeze."""
 
 from abc import abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from boards.definitions.leaderboards import Leaderboard
 from boards.scoring.order import byte_order, ranks_of
 from storage.ledger.postgres import Postgres
 from storage.ledger.queries import SQL
-from storage.pages import Columns, Entrant, Page, RangeQuery, Ranking
+from storage.pages import Columns, Page, RangeQuery, Ranking
 from storage.sources import Source
 
 Rows = list[Any]
 ProfileReader = Callable[[Collection[bytes]], Awaitable[dict[bytes, bytes | None]]]
+
+
+class _Found(NamedTuple):
+    """The rows that answer one range query, by column."""
+
+    number: Sequence[int]
+    players: Sequence[int | None]
+    place: Sequence[int]
+    position: Sequence[Any]  # this and the rest are None in the one row that stands for no entry
+    rank: Sequence[int]  # of totals, the dense rank
+    ahead: Sequence[int]
+    key: Sequence[bytes]
+    player_id: Sequence[str]
+    extras: Sequence[bytes | None]
+    profile: Sequence[bytes | None]
 
 
 class _LedgerSource(Source):
@@ -41,21 +57,22 @@ class _LedgerSource(Source):
         """For each query its entries in order, or one row without an entry."""
 
     @abstractmethod
-    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]: ...
+    def _ranks(self, ranking: Ranking, found: _Found) -> Sequence[int]: ...
 
     async def _fetch(self, name: str, *arguments: object) -> Rows:
         async with self._postgres.connection() as connection:
             return await connection.fetch(SQL[name], *arguments)
 
     def _page(self, ranking: Ranking, rows: Rows) -> Page:
-        players, place = rows[0]["players"] or 0, rows[0]["place"]
-        rows = [row for row in rows if row["position"] is not None]
-        entrants = [Entrant(row["key"], row["player_id"].encode(), row["profile"], row["extras"]) for row in rows]
-        start = place - sum(row["position"] < place for row in rows)
-        ranks = self._ranks(ranking, rows) if rows else ()
-        page = Page(byte_order(ranking.leaderboard), players, start, Columns.of(entrants), ranks, place)
+        found = _Found(*zip(*rows, strict=True))
+        order, players, place = byte_order(ranking.leaderboard), found.players[0] or 0, found.place[0]
+        if found.position[0] is None:
+            return Page(order, players, place, Columns(), (), place)
+        start = place - bisect_left(found.position, place)
+        columns = Columns(found.key, list(map(str.encode, found.player_id)), found.profile, found.extras)
+        page = Page(order, players, start, columns, self._ranks(ranking, found), place)
         if ranking.leaderboard.board.ties == "dense" and place < page.stop:
-            page.ahead = rows[place - start]["ahead"]
+            page.ahead = found.ahead[place - start]
         return page
 
 
@@ -76,10 +93,10 @@ class TotalsSource(_LedgerSource):
         leaderboard = ranking.leaderboard
         return await self._fetch("ranked_totals", leaderboard.table, leaderboard.board.source, kind, value, *asked)
 
-    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]:
+    def _ranks(self, ranking: Ranking, found: _Found) -> Sequence[int]:
         ties = ranking.leaderboard.board.ties
-        above = rows[0]["levels_ahead" if ties == "dense" else "ahead"]
-        return ranks_of(ties, [row["key"] for row in rows], rows[0]["position"], above + 1)
+        first_rank = found.rank[0] if ties == "dense" else found.ahead[0] + 1
+        return ranks_of(ties, found.key, found.position[0], first_rank)
 
 
 class FinalSource(_LedgerSource):
@@ -109,5 +126,5 @@ class FinalSource(_LedgerSource):
     async def _select(self, ranking: Ranking, *asked: Sequence[Any]) -> Rows:
         return await self._fetch("final_entries", ranking.leaderboard.key, self._revision, ranking.split, *asked)
 
-    def _ranks(self, ranking: Ranking, rows: Rows) -> Sequence[int]:
-        return [row["rank"] for row in rows]
+    def _ranks(self, ranking: Ranking, found: _Found) -> Sequence[int]:
+        return found.rank

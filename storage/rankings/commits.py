@@ -72,6 +72,7 @@ class Commit:
             keys.add(self.shard.receipt_key(request))
             self.batch.add("HSET", self.shard.receipt_key(request), index, reason)
         self.batch.add_each([("EXPIRE", key, RECEIPT_KEEP_S) for key in keys])
+        self.notice.answers_receipts |= bool(reasons)
 
     def set_facts(self, facts: Fields) -> None:
         self.notice.facts |= facts
@@ -83,6 +84,7 @@ class Commit:
         written = TallyWrite(self.batch, self.shard, before, after, now_ms)
         self.notice.leaderboards += [leaderboard.key for leaderboard in written.leaderboards]
         self.notice.profiles += written.profiles
+        self.notice.opens_period |= written.opens_period
 
     async def run(self, expected: Fields, script: Script = WRITE, announce: bool = True) -> None:
         """Raises Stale, and changes nothing, unless the state's fields are as expected."""

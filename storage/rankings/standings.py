@@ -120,6 +120,7 @@ class TallyWrite:
         self._batch, self._shard, self._before, self._after, self._now_ms = batch, shard, before, after, now_ms
         self.profiles = changed_profiles(before, after)  # the players whose profiles it changes
         self.leaderboards = dict(changed_standings(before, after))  # and those whose entries it changes
+        self.opens_period = False
         if self.profiles:
             self._write_hash(shard.profiles_key, {player: after.profiles.get(player) for player in self.profiles})
             self._add_movers()
@@ -148,6 +149,7 @@ class TallyWrite:
 
     def _register(self, leaderboard: Leaderboard) -> None:
         board, began_at = leaderboard.board.key, leaderboard.began_at(self._now_ms)
+        self.opens_period = True
         self._batch.add("REGISTER", self._shard.tables_key(board), leaderboard.table, 1)
         self._batch.add("ZADD", self._shard.periods_key(board), "NX", str(began_at), leaderboard.period)
 

@@ -58,6 +58,8 @@ class Notice(msgspec.Struct, array_like=True):
     behind_freeze: list[str] = []  # the frozen boards whose totals in the ledger may have changed
     profiles: list[str] = []
     facts: Fields = {}
+    opens_period: bool = False  # whether a board's list of periods may have grown
+    answers_receipts: bool = False
 
 
 class HeardNotice(NamedTuple):

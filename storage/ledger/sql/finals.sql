@@ -7,10 +7,11 @@ SELECT split FROM final_splits WHERE (leaderboard, revision) = ($1, $2) AND spli
 -- name: final_entries
 -- For each range query on split $3, the entries around its place: an index, a player, or just past an entry. That entry
 -- is nearly always still there; if not, the table is searched for the next. An erased player leaves a gap in `position`.
+-- `given` hides how long the arrays are, or PostgreSQL would plan each call anew, which costs three times the query.
 SELECT n - 1 AS number, (SELECT players FROM final_splits WHERE (leaderboard, revision, split) = ($1, $2, $3)) AS players,
        place, found.*, NULL::bytea AS profile
-FROM unnest($4::bigint[], $5::bytea[], $6::text[], $7::integer[], $8::integer[]) WITH ORDINALITY
-    AS asked (index, key, id, before, after, n)
+FROM (SELECT $4::bigint[], $5::bytea[], $6::text[], $7::integer[], $8::integer[] OFFSET 0) AS given (a, b, c, d, e)
+CROSS JOIN unnest(a, b, c, d, e) WITH ORDINALITY AS asked (index, key, id, before, after, n)
 LEFT JOIN LATERAL (
     SELECT position, key FROM finals WHERE player_id = id AND leaderboard || '' = $1 AND revision = $2 AND split = $3 LIMIT 1
 ) AS own ON true

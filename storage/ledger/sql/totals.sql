@@ -53,7 +53,7 @@ WITH RECURSIVE found (name) AS (
 -- the entries around its place, which is an index, a player, or just past an entry.
 WITH ranking AS MATERIALIZED (
     SELECT row_number() OVER (ORDER BY key, totals.player_id) - 1 AS position,
-           rank() OVER (ORDER BY key) - 1 AS ahead, dense_rank() OVER (ORDER BY key) - 1 AS levels_ahead,
+           rank() OVER (ORDER BY key) - 1 AS ahead, dense_rank() OVER (ORDER BY key) AS level,
            totals.player_id, key, extras
     FROM totals LEFT JOIN profiles ON $3 = 'country' AND profiles.player_id = totals.player_id
     WHERE table_name = $1 AND key IS NOT NULL AND $4 = CASE $3::text
@@ -69,7 +69,7 @@ WITH ranking AS MATERIALIZED (
         AS asked (index, key, id, before, after, n)
     LEFT JOIN ranking AS own ON own.player_id = asked.id
 )
-SELECT n - 1 AS number, (SELECT count(*) FROM ranking) AS players, place, position, ahead, levels_ahead,
+SELECT n - 1 AS number, (SELECT count(*) FROM ranking) AS players, place, position, level, ahead,
        ranking.key, player_id, extras, (SELECT profile FROM profiles WHERE player_id = ranking.player_id) AS profile
 FROM places LEFT JOIN LATERAL generate_series(place - before, place + after - 1) AS wanted ON true
 LEFT JOIN ranking ON position = wanted ORDER BY n, wanted;
