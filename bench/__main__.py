@@ -16,6 +16,7 @@ from bench.scenarios.league import league
 from bench.scenarios.ledger import ledger
 from bench.scenarios.memory import memory
 from bench.scenarios.peak import peak
+from bench.scenarios.players import players
 from bench.scenarios.scale import scale
 from bench.scenarios.tournament import tournament
 
@@ -32,6 +33,7 @@ main = click.Group(
         boards,
         tournament,
         league,
+        players,
         callers,
         against,
         chart,
