@@ -61,7 +61,7 @@ WITH ranking AS MATERIALIZED (
         WHEN 'cohort' THEN cohort ELSE ''
     END
 ), places AS MATERIALIZED (
-    SELECT asked.*, CASE
+    SELECT asked.*, (SELECT count(*) FROM ranking) AS players, CASE
         WHEN asked.key IS NOT NULL THEN (SELECT count(*) FROM ranking WHERE (key, player_id) <= (asked.key, asked.id COLLATE "C"))
         ELSE coalesce(own.position, index)
     END AS place
@@ -69,9 +69,9 @@ WITH ranking AS MATERIALIZED (
         AS asked (index, key, id, before, after, n)
     LEFT JOIN ranking AS own ON own.player_id = asked.id
 )
-SELECT n - 1 AS number, (SELECT count(*) FROM ranking) AS players, place, position, level, ahead,
+SELECT n - 1 AS number, players, place, position, level, ahead,
        ranking.key, player_id, extras, (SELECT profile FROM profiles WHERE player_id = ranking.player_id) AS profile
-FROM places LEFT JOIN LATERAL generate_series(place - before, place + after - 1) AS wanted ON true
+FROM places LEFT JOIN LATERAL generate_series(greatest(place - before, 0), least(place + after, players) - 1) AS wanted ON true
 LEFT JOIN ranking ON position = wanted ORDER BY n, wanted;
 
 -- name: splits_of_totals
