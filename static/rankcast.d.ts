@@ -25,6 +25,9 @@ export interface Row {
   stats?: Record<string, Exact | null>;
   details?: Record<string, unknown>;
   zone?: string;
+  /** In a league's first window, once the player is placed. */
+  tier?: string;
+  cohort?: number;
   /** This and the rest are a tournament's. */
   played?: number;
   /** The rank without the last match, or `null` for a player who had no result before it. */
@@ -83,6 +86,8 @@ export interface Leaderboard {
   status: Status;
   starts_at: string | null;
   ends_at: string | null;
+  /** For a scheduled period: when the next one starts. */
+  next_starts_at?: string;
   /** While frozen: how many have been revealed from the bottom. */
   revealed?: number;
   /** Of a closed period's table, from 1. */
@@ -143,10 +148,16 @@ export interface Split {
   team_id?: string;
 }
 
-/** What every view of rows takes. */
-export interface RowsQuery extends Split {
+/** What every view of a leaderboard takes. */
+export interface ViewQuery {
+  /** Reads the period this many before the one that is named. */
+  ago?: number;
   /** An earlier table of a closed period. It takes the report key. */
   revision?: number;
+}
+
+/** What every view of rows takes. */
+export interface RowsQuery extends ViewQuery, Split {
   /** On a tournament: how many of the last matches each row lists. */
   matches?: number;
   /** Adds the rank after each of those matches. */
@@ -254,6 +265,8 @@ export const paths: {
   top(leaderboard: string, query?: RowsQuery & { limit?: number; offset?: number }): Path<Row[]>;
   /** Pushed data is `null` while the player has no standing. */
   player(leaderboard: string, id: string, query?: RowsQuery & { around?: number }): Path<PlayerView | null>;
+  /** The player's own cohort in a league. Pushed data is `null` until they are placed. */
+  cohort(leaderboard: string, id: string, query?: Omit<RowsQuery, keyof Split>): Path<Row[] | null>;
   friends(leaderboard: string, query?: RowsQuery & { player?: string[] }): Path<Row[]>;
   /** Up to 20 players whose names start so, exact names first. For `get`; it is not pushed. */
   search(leaderboard: string, name: string, query?: Split): Path<Row[]>;
@@ -265,8 +278,8 @@ export const paths: {
   ): Path<PeriodStanding[]>;
   /** A player's profile, with their row on each of up to 20 leaderboards. */
   standings(id: string, leaderboards: string[]): Path<PlayerStandings>;
-  splits(leaderboard: string): Path<{ [Field in keyof Split]?: string[] }>;
-  leaderboard(leaderboard: string): Path<Leaderboard>;
+  splits(leaderboard: string, query?: ViewQuery): Path<{ [Field in keyof Split]?: string[] }>;
+  leaderboard(leaderboard: string, query?: ViewQuery): Path<Leaderboard>;
 };
 
 /** JSON.parse, except that a number which a double would change becomes a string of its digits. */

@@ -60,13 +60,14 @@
   const paths = {
     top: (leaderboard, query) => viewPath(leaderboard, "/top", query),
     player: (leaderboard, id, query) => viewPath(leaderboard, `/players/${encodeURIComponent(id)}`, query),
+    cohort: (leaderboard, id, query) => viewPath(leaderboard, `/players/${encodeURIComponent(id)}/cohort`, query),
     friends: (leaderboard, query) => viewPath(leaderboard, "/friends", query),
     search: (leaderboard, name, query) => viewPath(leaderboard, "/search", Object.assign({ name }, query)),
     history: (board, id, query) =>
       withQuery(`/v1/boards/${encodeURIComponent(board)}/players/${encodeURIComponent(id)}/history`, query),
     standings: (id, leaderboards) => withQuery(`/v1/players/${encodeURIComponent(id)}`, { leaderboard: leaderboards }),
-    splits: (leaderboard) => viewPath(leaderboard, "/splits"),
-    leaderboard: (leaderboard) => viewPath(leaderboard, ""),
+    splits: (leaderboard, query) => viewPath(leaderboard, "/splits", query),
+    leaderboard: (leaderboard, query) => viewPath(leaderboard, "", query),
   };
 
   /** The path of the page after this answer's, or null. Only the path is taken, so the token stays with this server. */

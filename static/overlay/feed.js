@@ -1,4 +1,4 @@
-/** Gathers what the overlay shows: its board's definition, the view's latest update, and the name of a team's split. */
+/** Gathers what the overlay shows: its board's definition, the view's latest update, the period's times and a team's name. */
 (function (ui) {
   "use strict";
 
@@ -8,13 +8,13 @@
   ui.viewPath = function (settings, leaderboard, more) {
     const { layout, player, around, limit, offset, country, group, team_id } = settings;
     const query = Object.assign({ country, group, team_id }, more);
-    return layout === "player"
-      ? Rankcast.paths.player(leaderboard, player, Object.assign({ around }, query))
-      : Rankcast.paths.top(leaderboard, Object.assign({ limit, offset }, query));
+    if (layout === "cohort") return Rankcast.paths.cohort(leaderboard, player, query);
+    if (layout === "player") return Rankcast.paths.player(leaderboard, player, Object.assign({ around }, query));
+    return Rankcast.paths.top(leaderboard, Object.assign({ limit, offset }, query));
   };
 
   ui.Feed = class Feed {
-    /** `onScene` gets `{update, board, teamName}` whenever one of them changes. */
+    /** `onScene` gets `{update, board, teamName, summary}` whenever one of them changes. */
     constructor(client, settings, onScene, onError) {
       Object.assign(this, { client, settings, onScene, onError });
       this.refused = false;
@@ -60,6 +60,11 @@
 
     setSummary(summary) {
       this.boards.notice(summary);
+      const { leaderboard, status, starts_at, ends_at, next_starts_at } = summary;
+      const times = { leaderboard, status, starts_at, ends_at, next_starts_at };
+      if (JSON.stringify(times) === JSON.stringify(this.summary)) return;
+      this.summary = times;
+      this.publish();
     }
 
     refuse(error) {
@@ -96,9 +101,9 @@
     }
 
     publish() {
-      const { update, board, teamName } = this;
+      const { update, board, teamName, summary } = this;
       if (update && !this.refused && ui.partsOf(update.leaderboard)[0] === board.board)
-        this.onScene({ update, board, teamName });
+        this.onScene({ update, board, teamName, summary });
     }
   };
 })((self.RankcastUI = self.RankcastUI || {}));

@@ -8,7 +8,7 @@
   "use strict";
 
   const { byId } = ui;
-  const TEXT_PER_FRAME_HEIGHT = { tower: 26 / 1080, table: 34 / 1080, player: 28 / 1080 };
+  const TEXT_PER_FRAME_HEIGHT = { tower: 26 / 1080, cohort: 26 / 1080, table: 34 / 1080, player: 28 / 1080 };
   const SMALLEST_WANTED_PX = 17;
   const SMALLEST_WITH_COLUMNS_PX = 14;
   const WIDEST_FOR_TITLE_REM = 32;

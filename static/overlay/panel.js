@@ -3,6 +3,14 @@
   "use strict";
 
   const { byId, h, setText } = ui;
+  const CLOCK_MS = 250;
+
+  /** Up to `limit` rows of a cohort, with the player as near their middle as the cohort's ends allow. */
+  function rowsAround(rows, player, limit) {
+    const own = rows.findIndex((row) => row.player_id === player);
+    const first = Math.max(0, Math.min(own - Math.floor(limit / 2), rows.length - limit));
+    return rows.slice(first, first + limit);
+  }
 
   ui.Panel = class Panel {
     constructor(settings) {
@@ -20,25 +28,46 @@
       });
       this.table.highlight(settings.player);
       addEventListener("resize", () => this.fit());
+      setInterval(() => this.tick(), CLOCK_MS);
       if (layout === "table") setInterval(() => this.turnPage(), settings.seconds * 1000);
     }
 
-    /** `board` is the board's title and rules. `remembered` marks a table from before a reload. */
-    show({ update, board, teamName }, remembered) {
-      const { settings } = this;
-      const rules = ui.tableRules(board);
-      if (JSON.stringify(rules) !== JSON.stringify(this.rules)) this.setColumns(rules);
-      Object.assign(this, { update, rules, remembered });
-      const splits = ["country", "group"].filter((field) => settings[field]);
-      const subtitle = [
-        ui.periodCaption(update.leaderboard, settings.locale),
-        ...splits.map((field) => ui.splitName(field, settings[field])),
-        teamName,
-      ];
-      setText(byId("title"), settings.title || board.title);
-      setText(byId("subtitle"), settings.subtitle || subtitle.filter(Boolean).join(" · "));
+    /** Takes a scene from the Feed. `remembered` marks one from before a reload. */
+    show({ update, board, teamName, summary }, remembered) {
+      if (!this.update || !this.table.hasRulesOf(board)) this.setColumns(board);
+      Object.assign(this, { update, teamName, summary, remembered });
+      setText(byId("title"), this.settings.title || board.title);
+      this.showSubtitle();
       byId("panel").hidden = false;
       this.draw();
+    }
+
+    showSubtitle() {
+      const { settings, update } = this;
+      const splits = ["country", "group"].filter((field) => settings[field]);
+      const facts = [
+        ui.periodCaption(update.leaderboard, settings.locale),
+        ...splits.map((field) => ui.splitName(field, settings[field])),
+        this.teamName,
+        settings.layout === "cohort" && update.data && ui.cohortName(update.data[0]),
+      ];
+      const parts = (settings.subtitle ? [settings.subtitle] : facts).concat(this.countdown());
+      setText(byId("subtitle"), parts.filter(Boolean).join(" · "));
+    }
+
+    /** Unless the URL says otherwise, only a scheduled period counts down. Its summary alone names the next start. */
+    countdown() {
+      const { summary, update, settings } = this;
+      if (!summary || summary.leaderboard !== update.leaderboard) return "";
+      const isWanted = settings.countdown ? settings.countdown === "on" : Boolean(summary.next_starts_at);
+      return isWanted ? ui.countdown(summary) : "";
+    }
+
+    tick() {
+      if (!this.update) return;
+      const before = byId("subtitle").textContent;
+      this.showSubtitle();
+      if (byId("subtitle").textContent.length !== before.length) this.fit();
     }
 
     /** An outage is not the audience's business, but a stale table must not claim to be live. */
@@ -63,7 +92,7 @@
     draw() {
       const { layout, rows: perPage, locale } = this.settings;
       const { data, leaderboard } = this.update;
-      const allRows = layout === "player" ? ui.neighbourhood(data) : data;
+      const allRows = layout === "player" ? ui.neighbourhood(data) : data || [];
       let rows = allRows;
       let notes = [];
       if (layout === "table") {
@@ -73,13 +102,15 @@
         this.table.element.style.setProperty("--rows", Math.min(rows.length, perPage));
         rows = rows.slice(this.page * perPage, (this.page + 1) * perPage);
         if (pages > 1) notes = [h("span.note.pages", null, `${this.page + 1} / ${pages}`)];
+      } else if (layout === "cohort") {
+        rows = rowsAround(rows, this.settings.player, this.settings.limit);
       } else if (layout === "player" && data) {
         notes = ui.placing(data, locale).map((text) => h("span.note", null, text));
       }
       byId("table").hidden = !rows.length;
       this.table.show(rows, [leaderboard, this.page].join(), allRows);
       byId("empty").hidden = rows.length > 0;
-      setText(byId("empty"), layout === "player" ? "Not ranked yet" : "Waiting for the first results");
+      setText(byId("empty"), data ? "Waiting for the first results" : "Not ranked yet");
       const footer = this.legend(rows).concat(notes);
       byId("footer").hidden = !footer.length;
       byId("footer").textContent = "";
@@ -92,7 +123,7 @@
       if (this.settings.hide.includes("zones")) return [];
       const named = Array.from(this.table.body.querySelectorAll(".zone"), (tag) => tag.dataset.zone);
       const unnamed = new Set(rows.map((row) => row.zone).filter((zone) => zone && !named.includes(zone)));
-      const tags = Array.from(unnamed, (zone) => ui.zoneTag(this.rules, zone));
+      const tags = Array.from(unnamed, (zone) => ui.zoneTag(this.table.board, zone));
       return tags.length ? [h("span.legend", null, tags)] : [];
     }
 

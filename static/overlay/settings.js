@@ -72,7 +72,7 @@
     team_id: text,
     token,
     server,
-    layout: oneOf("tower", "table", "player"),
+    layout: oneOf("tower", "table", "player", "cohort"),
     theme: oneOf("dark", "light"),
     position: oneOf("top-left", "top-right", "bottom-left", "bottom-right", "center"),
     limit: number(1, 1000),
@@ -91,6 +91,7 @@
     hide: someOf("header", "status", "headings", "arrows", "gains", "country", "avatars", "badges", "zones"),
     format: oneOf("number", "time"),
     locale,
+    countdown: oneOf("on", "off"),
     motion: oneOf("on", "off"),
     accent: colour,
     background: colour,
@@ -103,6 +104,7 @@
   const LAYOUTS = {
     tower: { position: "top-left", limit: 10, stats: 0 },
     table: { position: "center", limit: 30, stats: 3 },
+    cohort: { position: "top-left", limit: 15, stats: 0 },
     player: { position: "bottom-left", stats: 0 },
   };
 
@@ -120,7 +122,8 @@
       }
     }
     const layout = given.layout || (given.player ? "player" : "tower");
-    if (layout === "player" && !given.player) problems.push("layout=player needs player, the id of the one to show.");
+    const needsPlayer = layout === "player" || layout === "cohort";
+    if (needsPlayer && !given.player) problems.push(`layout=${layout} needs player, the id of the one to show.`);
     return { settings: Object.assign({ layout }, DEFAULTS, LAYOUTS[layout], given), problems, notes };
   };
 })((self.RankcastUI = self.RankcastUI || {}));

@@ -68,11 +68,6 @@
     }
   };
 
-  /** The part of a board's entry that decides how its table is drawn. */
-  ui.tableRules = function ({ board, decimals, order, format, scoring, tie_breakers, stats, points, zones, teams_of }) {
-    return { board, decimals, order, format, scoring, tie_breakers, stats, points, zones, teams_of };
-  };
-
   /** The leaderboard on which a board's teams have their names, if there is one. */
   ui.teamLeaderboard = function (board, period) {
     const [teams] = board.team_boards;

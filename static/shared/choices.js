@@ -9,9 +9,9 @@ export function fillSelect(select, choices, value = select.value) {
   if (select.dataset.choices !== signature) {
     select.dataset.choices = signature;
     select.replaceChildren();
-    for (const [each, text, group] of choices) {
+    for (const [choice, text, group] of choices) {
       if (group && select.lastChild?.label !== group) select.append(h("optgroup", { label: group }));
-      (group ? select.lastChild : select).append(h("option", { value: each }, text));
+      (group ? select.lastChild : select).append(h("option", { value: choice }, text));
     }
   }
   select.value = value;
@@ -42,7 +42,7 @@ export function periodChoices(board, chosen) {
   ]);
   const others = board.periods
     .map(({ period }) => period)
-    .filter((each) => !Object.values(board.current).includes(each));
+    .filter((period) => !Object.values(board.current).includes(period));
   if (chosen && !board.windows.includes(chosen) && !others.includes(chosen)) others.unshift(chosen);
   return [...choices, ...others.map((period) => [period, periodName(period), "Other periods"])];
 }

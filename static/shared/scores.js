@@ -33,7 +33,7 @@
       const digits = String(exact < 0 ? -exact : exact).padStart(PLACES + 1, "0");
       const whole = digits.slice(0, -PLACES);
       const fraction = digits.slice(-PLACES).replace(/0+$/, "").padEnd(this.decimals, "0");
-      const front = this.time ? clock(Number(whole)) : this.whole(whole);
+      const front = this.time ? ui.clock(Number(whole)) : this.whole(whole);
       return (exact < 0 ? "−" : "") + front + (fraction && this.point + fraction);
     }
 
@@ -49,11 +49,12 @@
     }
   };
 
-  function clock(seconds) {
+  /** Whole seconds as 1:02:03, 2:03 or 3. */
+  ui.clock = function (seconds) {
     const units = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
     return units
       .map((unit) => String(unit).padStart(2, "0"))
       .join(":")
       .replace(/^[0:]+(?=\d)/, "");
-  }
+  };
 })((self.RankcastUI = self.RankcastUI || {}));

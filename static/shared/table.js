@@ -9,6 +9,11 @@
   /** The rows of a player view: those above, the player, those below. */
   ui.neighbourhood = (view) => (view ? view.above.concat(view, view.below) : []);
 
+  /** The part of a board's entry that decides how its table is drawn. */
+  ui.tableRules = function ({ board, decimals, order, format, scoring, tie_breakers, stats, points, zones, teams_of }) {
+    return { board, decimals, order, format, scoring, tie_breakers, stats, points, zones, teams_of };
+  };
+
   ui.Table = class Table {
     /**
      * `link(id)` makes names into links, `detail(row)` gives the text beside a name, and `motion` overrides the
@@ -67,6 +72,10 @@
       this.fit();
       if (focused !== document.activeElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
       this.glide(lively, places, changes);
+    }
+
+    hasRulesOf(board = {}) {
+      return JSON.stringify(ui.tableRules(board)) === JSON.stringify(ui.tableRules(this.board));
     }
 
     highlight(id) {

@@ -13,6 +13,7 @@
     unavailable: "Unavailable",
   };
 
+  const DAY_S = 86400;
   const UNNAMED_SEASON = "main";
 
   ui.SPLITS = { country: "Country", group: "Group", team_id: "Team" };
@@ -48,6 +49,25 @@
   };
 
   ui.splitName = (field, value) => (field === "group" ? `Group ${value}` : value);
+
+  /** A league row's tier and cohort, as "Bronze, cohort 3". */
+  ui.cohortName = (row) => `${ui.heading(row.tier)}, cohort ${row.cohort}`;
+
+  /** The time to a leaderboard's next turn, by its summary: "Ends in 3 days", or "Starts in 4:59". Empty without one. */
+  ui.countdown = function ({ status, starts_at, ends_at, next_starts_at }) {
+    const turns = [
+      ["Starts", starts_at],
+      ["Ends", status === "final" ? null : ends_at],
+      ["Next starts", next_starts_at],
+    ];
+    for (const [verb, time] of turns) {
+      const seconds = Math.ceil((Date.parse(time) - Date.now()) / 1000);
+      if (seconds >= 2 * DAY_S) return `${verb} in ${Math.floor(seconds / DAY_S)} days`;
+      if (seconds > 0)
+        return `${verb} in ${seconds < 60 ? `0:${String(seconds).padStart(2, "0")}` : ui.clock(seconds)}`;
+    }
+    return "";
+  };
 
   ui.counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString()} ${number === 1 ? noun : plural}`;
 

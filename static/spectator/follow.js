@@ -6,7 +6,7 @@ import { splitLabel } from "./labels.js";
 import { positionOf } from "./position.js";
 import { CHARTED, ranksOf } from "./progress.js";
 
-const { Scores, Table, byId, h, isTournament, neighbourhood, placing, setText, tableRules } = RankcastUI;
+const { Scores, Table, byId, h, isTournament, neighbourhood, placing, setText } = RankcastUI;
 
 export class Follow {
   table = new Table(byId("neighbours"), { link: (player) => linkTo({ player }) });
@@ -27,12 +27,11 @@ export class Follow {
 
   moveTo(place, isNewView) {
     const { board = {}, player } = place;
-    const hasNewRules = JSON.stringify(tableRules(board)) !== JSON.stringify(tableRules(this.table.board));
     this.place = place;
     byId("follow").hidden = !player;
     byId("unfollow").href = linkTo({ player: null });
     setText(byId("share"), board.private ? "Copy private link" : "Copy link");
-    if (isNewView || hasNewRules) this.table.reset(board, { arrows: "match" });
+    if (isNewView || !this.table.hasRulesOf(board)) this.table.reset(board, { arrows: "match" });
     if (!isNewView) return;
     this.table.highlight(player);
     this.showMessage("");

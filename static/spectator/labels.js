@@ -1,9 +1,7 @@
-/** Countries, teams and time left, as a spectator reads them. */
+/** Countries, teams and groups, as a spectator reads them. */
 const { heading, splitName, teamLeaderboard } = RankcastUI;
 
 const COUNTRIES = new Intl.DisplayNames(undefined, { type: "region" });
-const RELATIVE = new Intl.RelativeTimeFormat("en");
-const UNITS_S = { day: 86400, hour: 3600, minute: 60 };
 const TWO_LETTERS = /^[A-Z]{2}$/; // Other codes, such as GER, have no name or flag in a browser.
 
 const flagLetter = (letter) => String.fromCodePoint(0x1f1e6 + letter.charCodeAt() - "A".charCodeAt());
@@ -36,12 +34,4 @@ export function detail({ country, team_id, group, player_id }) {
   ];
   const text = words.filter(Boolean).join(" · ") || (country && splitLabel("country", country));
   return [flag, text].filter(Boolean).join("\u2002");
-}
-
-/** "Ends in 3 days", or nothing for a period that is over or has no end. */
-export function timeLeft(endsAt) {
-  const seconds = (Date.parse(endsAt) - Date.now()) / 1000;
-  if (!(seconds > 0)) return "";
-  const [unit, size] = Object.entries(UNITS_S).find(([, length]) => seconds >= 2 * length) ?? ["minute", 60];
-  return `Ends ${RELATIVE.format(Math.ceil(seconds / size - 0.5) || 1, unit)}`;
 }

@@ -4,9 +4,10 @@ import { Watch, stateOf } from "../shared/watch.js";
 import * as address from "./address.js";
 import { Boards } from "./boards.js";
 import { Chooser } from "./chooser.js";
+import { Cohort } from "./cohort.js";
 import { Find } from "./find.js";
 import { Follow } from "./follow.js";
-import { learnTeamNames, splitLabel, timeLeft } from "./labels.js";
+import { learnTeamNames, splitLabel } from "./labels.js";
 import { Moves } from "./moves.js";
 import { Progress } from "./progress.js";
 import { restoreScroll } from "./scroll.js";
@@ -15,7 +16,7 @@ import { Standings } from "./standings.js";
 const { BoardWatch, byId, counted, isPictureAddress, isTournament, periodCaption, setText, showState } = RankcastUI;
 const BOARDS_RETRY_MS = 3000;
 const REFUSED_RETRY_MS = 20000;
-const CLOCK_MS = 30000;
+const CLOCK_MS = 250;
 
 const client = Rankcast.connect({ token: address.current().token });
 const boards = new Boards(client);
@@ -23,6 +24,7 @@ const definition = new BoardWatch(client, REFUSED_RETRY_MS, onBoard, onBoardErro
 const chooser = new Chooser(client);
 const standings = new Standings();
 const follow = new Follow(client, standings);
+const cohort = new Cohort();
 const progress = new Progress();
 const moves = new Moves();
 const find = new Find(client, () => newest.top?.data ?? []);
@@ -38,6 +40,7 @@ const DRAW = {
     moves.show(update, standings.table.scores);
   },
   player: (update) => follow.show(update, newest.about?.data),
+  cohort: (update) => cohort.show(update),
   chart: (update) => progress.show(update),
   about(update) {
     showHeading(update);
@@ -71,6 +74,7 @@ const watches = {
     showStatus();
   }),
   player: watch("player", (error) => follow.showMessage(error.message)),
+  cohort: watch("cohort", () => cohort.hide()),
   chart: watch("chart", () => byId("chart").replaceChildren()),
   about: watch("about", clearHeading),
 };
@@ -85,7 +89,7 @@ function showHeading({ data: about }) {
     periodCaption(about.leaderboard),
     ...Object.entries(split).map(([field, value]) => splitLabel(field, value)),
     counted(about.players, board?.teams_of ? "team" : "player") + (Object.keys(split).length ? " overall" : ""),
-    about.status !== "final" && timeLeft(about.ends_at),
+    RankcastUI.countdown(about),
   ];
   setText(byId("facts"), facts.filter(Boolean).join(" · "));
   const revealed = about.revealed ? ` The bottom ${about.revealed} ${about.revealed > 1 ? "are" : "is"} revealed.` : "";
@@ -153,6 +157,7 @@ function showPlace() {
   chooser.show(place);
   standings.moveTo(place, !newest.top);
   follow.moveTo(place, !newest.player);
+  cohort.moveTo(place, !newest.cohort);
   progress.moveTo(place, !newest.chart);
   if (!newest.about) clearHeading();
   if (!newest.top) moves.clear();
@@ -166,6 +171,7 @@ function subscribe(isReady) {
   const paths = {
     top: Standings.path(place),
     player: Follow.path(place),
+    cohort: Cohort.path(place),
     chart: Progress.path(place),
     about: Rankcast.paths.leaderboard(place.leaderboard),
   };

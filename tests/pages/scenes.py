@@ -118,6 +118,12 @@ def _assert_whole(page, selector):
     assert cut == [], f"{cut} cannot be read whole"
 
 
+def table_order(page, table="#table"):
+    """The players' ids, with each cut line's text in its place."""
+    parts = page.locator(f"{table} .rows > *")
+    return parts.evaluate_all("(parts) => parts.map((part) => part.dataset.player ?? part.textContent)")
+
+
 def headings(page, table="#table"):
     return page.locator(f"{table} .head > div:visible").all_text_contents()
 

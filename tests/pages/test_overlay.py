@@ -273,3 +273,10 @@ def test_the_subtitle_names_a_team_and_a_season_but_not_the_unnamed_one(stack, v
     expect(page.locator("#subtitle")).to_be_hidden()
     page.goto(f"{stack.url}/overlay?leaderboard=league:spring-split&team_id=t_17")
     expect(page.locator("#subtitle")).to_have_text("Spring split · Red Kites")
+
+
+def test_the_example_widget_shows_the_first_board_whatever_its_name(field, stack, visit, tmp_path):
+    example = (STATIC.parent / "examples" / "widget.html").read_text()
+    (tmp_path / "widget.html").write_text(example.replace("http://127.0.0.1:8000", stack.url))
+    page = visit((tmp_path / "widget.html").as_uri())
+    expect(page.locator("tbody td:nth-child(2)")).to_have_text(["p1", "p2", "p3", "p4", "p5"])

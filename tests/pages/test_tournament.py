@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import eventually
-from tests.pages.scenes import SCREENS, expect_lines, expect_readable, expect_whole, headings, report
+from tests.pages.scenes import SCREENS, expect_lines, expect_readable, expect_whole, headings, report, table_order
 
 CONFIG = """
 [boards.final]
@@ -72,13 +72,6 @@ def expect_cells(page, player, wanted):
         assert cells(page, player) == wanted
 
     eventually(shown)
-
-
-def table_order(page):
-    """The players' ids, with each cut line's text in its place."""
-    return page.locator("#table .rows > *").evaluate_all(
-        "(all) => all.map((it) => it.dataset.player ?? it.textContent)"
-    )
 
 
 @pytest.mark.parametrize("path", PAGES.values(), ids=PAGES)
