@@ -25,12 +25,12 @@ logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # it logs each retry w
 
 
 class Load:
-    def __init__(self, stack, model, matches_per_second=40):
-        self._stack, self._model = stack, model
+    def __init__(self, stack, model, league, matches_per_second=40):
+        self._stack, self._model, self.league = stack, model, league
         self._interval_s = len(stack.urls) / matches_per_second
         self._http = httpx.Client(timeout=REQUEST_TIMEOUT_S, trust_env=False)
         self._abandoned = threading.Event()
-        self.taken = Counter()  # by kind: "report", "void", "board", "produced"
+        self.taken = Counter()  # by kind: "report", "void", "board", "league", "produced"
         self.retried = Counter()
 
     def close(self):
@@ -41,7 +41,7 @@ class Load:
         """When this ends, everything that was drawn from the model has been acknowledged."""
         over = threading.Event()
         senders = [partial(self._game_server, over, first) for first in range(len(self._stack.urls))]
-        senders += [partial(self._operator, over), partial(self._organiser, over)]
+        senders += [partial(self._operator, over), partial(self._organiser, over), partial(self._league, over)]
         if self._stack.log == "kafka":
             senders.append(lambda: asyncio.run(self._producer(over)))
         self._abandoned.clear()
@@ -65,6 +65,11 @@ class Load:
             self.report(self._model.new_match() if number % REPEAT_EVERY else self._model.old_match(), first)
             if over.wait(self._interval_s):
                 return
+
+    def _league(self, over):
+        while not over.wait(2 * self._interval_s):
+            self._send("league", "POST", "/v1/scores", self._stack.report_key, {202}, json=self.league.new_match())
+            self.league.look(self._stack.urls[-1])
 
     def _operator(self, over):
         while not over.wait(10 * self._interval_s):

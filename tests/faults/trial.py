@@ -6,6 +6,8 @@ from itertools import zip_longest
 
 import httpx
 
+from tests.events.receiver import SECRET, Receiver
+from tests.faults import league
 from tests.faults.load import Load
 from tests.faults.model import CONFIG, Model, rows_of
 from tests.faults.screen import Screen
@@ -89,6 +91,7 @@ class Trial:
             metrics = self.stack.admin.get("/metrics").text
             error.add_note("\n".join(re.findall(r"^rankcast_(?:worker_lag|intake|store_up).*", metrics, re.MULTILINE)))
             raise
+        self.load.league.check(RECOVERY_S)
         verdict = self.stack.cli("verify")
         assert verdict.returncode == 0, verdict.stdout + verdict.stderr
         eventually(screens_and_reads_match, RECOVERY_S)  # verify waited for the ledger, which may have had more to say
@@ -100,11 +103,14 @@ class Trial:
 @contextmanager
 def trial_on(log, redis="single", seed=1, matches_per_second=40):
     # The log is trimmed as soon as it may be, so that recovery cannot lean on records that are normally gone.
-    env = {"RANKCAST_LOG_KEEP_SECONDS": 1, "RANKCAST_DRAIN_SECONDS": 0}
+    env = {"RANKCAST_LOG_KEEP_SECONDS": 1, "RANKCAST_DRAIN_SECONDS": 0, "RANKCAST_WEBHOOK_SECRET": SECRET}
     with ExitStack() as parts:
-        stack = parts.enter_context(Stack(CONFIG, log=log, redis=redis, gateways=2, appliers=2, env=env))
+        receiver = parts.enter_context(Receiver())
+        config = CONFIG + league.CONFIG.replace("RECEIVER", receiver.url)
+        stack = parts.enter_context(Stack(config, log=log, redis=redis, gateways=2, appliers=2, env=env))
         model = Model(seed)
-        load = parts.enter_context(closing(Load(stack, model, matches_per_second)))
+        ladder = league.League(stack, receiver, seed)
+        load = parts.enter_context(closing(Load(stack, model, ladder, matches_per_second)))
         opening = [model.new_match("arena", everyone=True), model.new_match("laps", everyone=True), model.new_match()]
         load.report(opening)
         screens = [parts.enter_context(closing(Screen(url, list(model.views())))) for url in stack.urls]
