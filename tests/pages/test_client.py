@@ -251,8 +251,9 @@ def test_a_socket_whose_token_is_refused_does_not_pass_on_what_anyone_may_see(js
 def test_a_report_outlasts_an_outage_and_a_wrong_one_is_refused_at_once(start_node, stack, relay, season):
     js = start_node()
     match = {"match_id": season, "season": season, "results": [{"player_id": "a", "points": "3"}]}
-    relay.go_down()
     js.call("start", {"url": relay.url, "token": stack.report_key})
+    js.call("client.get", top("race", season))  # Node's very first fetch does not notice a drop, and times out.
+    relay.go_down()
     js.run(f"void (globalThis.sent = client.report({json.dumps(match)}, {{wait: true}}))")
     eventually(lambda: relay.dropped)
     relay.down = False
