@@ -34,9 +34,9 @@ export function amount(label, attributes) {
   return text(label, { ...pattern, ...attributes });
 }
 
-/** A list that is typed with commas. */
-export function list(label, attributes) {
-  const split = (typed) => typed.split(/[\s,]+/).filter(Boolean);
+/** A list that is typed with commas, or with what else `separator` matches. */
+export function list(label, attributes, separator = /[\s,]+/) {
+  const split = (typed) => typed.split(separator).filter(Boolean);
   return converted(text(label, attributes), split, (items) => items.join(", "));
 }
 
@@ -85,6 +85,22 @@ export function colour(label, placeholder) {
       typed.show(value);
       const [, digits = "808080"] = /^#?([\da-f]{6})$/i.exec(value) ?? [];
       picker.value = `#${digits}`;
+    },
+  };
+}
+
+/** Several fields as one, whose value is an object of theirs. */
+export function together(fields) {
+  const elements = Object.values(fields).map((field) => field.element);
+  return {
+    element: h("div.contents", null, elements),
+    read() {
+      const values = Object.entries(fields).map(([name, field]) => [name, field.read()]);
+      const given = values.filter(([, value]) => value !== undefined);
+      return given.length ? Object.fromEntries(given) : undefined;
+    },
+    show(values = {}) {
+      for (const [name, field] of Object.entries(fields)) field.show(values[name] ?? undefined);
     },
   };
 }

@@ -20,6 +20,7 @@ import { startUpload } from "./results/upload.js";
 import { startReviews } from "./reviews.js";
 import { startStandings } from "./standings.js";
 import { startTabs } from "./tabs.js";
+import { startWebhooks } from "./webhooks.js";
 
 const { byId } = RankcastUI;
 const WRONG_KEY = "That is not the admin key or an operator's key.";
@@ -38,6 +39,7 @@ const PARTS = [
   startBoardEditor,
   startBoardList,
   startHistory,
+  startWebhooks,
 ];
 
 function signOut() {

@@ -29,6 +29,8 @@ const addressOf = (name) => path`/v1/boards/${name}`;
 /** Whether a key means anything for the kind of board that the form describes. */
 function applies(key) {
   if (fields.teams_of.read()) return TEAM_BOARD_KEYS.includes(key);
+  if (key === "schedule") return Boolean(fields.windows.read()?.includes("scheduled"));
+  if (key === "league") return fields.scoring.read() !== "tournament";
   return fields.scoring.read() === "tournament" || !TOURNAMENT_KEYS.includes(key);
 }
 

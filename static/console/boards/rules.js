@@ -1,10 +1,17 @@
 /** A control for each key of a board's definition. */
-import { amount, choice, converted, list, several, text, whole, wide } from "../fields.js";
+import { amount, choice, converted, list, several, text, together, whole, wide } from "../fields.js";
 import { pointsTable, zones } from "./scoring.js";
 
 const { h } = RankcastUI;
 
-const WINDOWS = { monthly: "Month", named: "Named season", weekly: "Week", daily: "Day", "all-time": "All time" };
+const WINDOWS = {
+  monthly: "Month",
+  named: "Named season",
+  scheduled: "Scheduled season",
+  weekly: "Week",
+  daily: "Day",
+  "all-time": "All time",
+};
 
 const SCORINGS = { "": "The sum", best: "The best result", latest: "The latest result", tournament: "A tournament's" };
 
@@ -45,7 +52,15 @@ export const RULES = {
   Periods: {
     season: text("Current named season", { placeholder: "main" }),
     timezone: text("Time zone", { list: "time-zones", placeholder: "UTC" }),
+    close_after: text("Close after", { placeholder: "3d" }),
     windows: windows(),
+  },
+  Schedule: {
+    schedule: together({
+      start: wide(text("First season starts", { placeholder: "2027-01-05T10:00:00" })),
+      every: text("A new one every", { placeholder: "6w" }),
+      lasts: text("Each lasts", { placeholder: "Until the next" }),
+    }),
   },
   Ranking: {
     scoring: choice("A score is", SCORINGS),
@@ -66,9 +81,18 @@ export const RULES = {
     stats: wide(list("Other stats to show", { placeholder: "damage, top_speed:max" })),
     points: pointsTable(),
   },
+  League: {
+    league: together({
+      size: whole("Players in a cohort", { min: 2, placeholder: "No league" }),
+      tiers: list("Tiers, lowest first", { placeholder: "bronze, silver" }, /\s*,\s*/),
+      promote: whole("Promote", { min: 0, placeholder: "0" }),
+      relegate: whole("Relegate", { min: 0, placeholder: "0" }),
+    }),
+  },
   Audience: {
     private: privacy(),
     delay: whole("Delay, in seconds", { min: 0, max: 1800, placeholder: "0" }),
+    announce_top: wide(whole("Overtakes are events in the top", { min: 1, placeholder: "None" })),
     zones: zones(),
   },
   Limits: {

@@ -32,7 +32,12 @@ function hidden() {
 /** The fields by heading, then by parameter. `host` and `split` are no parameters; the composer knows them. */
 export const DESIGN = {
   "What it shows": {
-    layout: choice("Layout", { tower: "Side tower", table: "Full-screen table", player: "One player" }),
+    layout: choice("Layout", {
+      tower: "Side tower",
+      table: "Full-screen table",
+      player: "One player",
+      cohort: "A player's cohort",
+    }),
     split: choice("Split", {}),
     player: text("Player to show", { list: "ranked" }),
     around: number("Neighbours", "2"),
@@ -47,6 +52,7 @@ export const DESIGN = {
     format: choice("Scores", { "": "As the board's", number: "Numbers", time: "Times, 1:23.456" }),
     title: text("Title", { placeholder: "The board's" }),
     subtitle: text("Subtitle", { placeholder: "The period" }),
+    countdown: choice("Countdown", { "": "If scheduled", on: "On", off: "Off" }),
     hide: hidden(),
   },
   "How it looks": {
