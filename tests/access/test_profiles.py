@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.harness import Stack, eventually
-from tests.model.api import await_ranked, await_scores, change, match, read, report, scores, view
+from tests.model.api import await_ranked, await_scores, await_status, change, match, read, report, scores, view
 
 DELAY_S = 3
 CONFIG = f"""
@@ -78,7 +78,8 @@ def test_what_a_delayed_board_is_told_shows_elsewhere_once_the_delay_has_passed(
 @pytest.mark.parametrize(("method", "path"), [("PUT", "/v1/players/{}/ban"), ("DELETE", "/v1/players/{}")])
 def test_a_ban_or_an_erasure_reaches_a_closed_period_while_its_board_is_frozen(stack, season, method, path):
     report(stack, match("show", season, {season: 2, "ada": 1}, season=season))
-    change(stack, "POST", view(f"show:{season}", "close", wait="true"))
+    change(stack, "POST", view(f"show:{season}", "close"))
+    await_status(stack, f"show:{season}", "final")
     change(stack, "POST", view("show", "freeze"))
     try:
         change(stack, "POST", "/v1/boards/show/adjustments", {"adjustment_id": season, "player_id": "ada", "points": 5})

@@ -142,12 +142,11 @@ def test_a_repeat_that_names_another_team_never_shows_even_while_the_ledger_is_a
 def test_a_repeat_that_redis_has_forgotten_is_taken_out_of_a_frozen_table_and_is_in_no_final_one(start_stack):
     env = {"RANKCAST_FINGERPRINT_KEEP_SECONDS": 0, "RANKCAST_FINGERPRINT_BUDGET": 0}
     stack = start_stack(CONFIG, env=env)
-    played = match("show", "m", {"ada": {"points": 5, "team_id": "red"}})
-    report(stack, played)
+    report(stack, match("show", "m", {"ada": {"points": 5, "team_id": "red"}}))
     await_ranked(stack)
     stack["ledger"].stop()
     stack["redis"].call("DEL", *stack["redis"].call("KEYS", "*}f[0-9]*"))
-    change(stack, "POST", "/v1/scores?wait=true", played)
+    change(stack, "POST", "/v1/scores?wait=true", match("show", "m", {"ada": {"points": 5, "team_id": "blue"}}))
     assert scores(stack, "show:main") == [("ada", 10)]
     change(stack, "POST", view("show", "freeze"))
     stack["ledger"].start()
