@@ -113,8 +113,7 @@ class Definitions(Ledger):
     async def _checked(
         self, catalog: Catalog, change: BoardChange, has_results: bool, undefined: dict[str, Keys], terms: Terms
     ) -> Board:
-        """The board as it is to be stored, once it is known whether it has results that its tables must be filled with.
-        """
+        """The board as it is to be stored, once it is known whether it has results to rank."""
         old, new = change
         if not has_results:
             if terms.is_ledger_behind:

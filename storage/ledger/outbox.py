@@ -52,8 +52,7 @@ class Outbox(Queries):
         return int(await self._value("next_revision"))
 
     async def post(self, draft: Draft, request: Request) -> bool:
-        """False, with nothing stored, if a premise or the idempotency key is taken, or by a rare chance the revision.
-        """
+        """False, with nothing stored, if a premise or the idempotency key is taken, or rarely the revision."""
         await self.connection.execute("BEGIN")
         row = draft.revision, request.idempotency_key, request.digest, encode(draft.records)
         premises = [(f"{subject} {revision}",) for subject, revision in set(draft.premises)]

@@ -101,8 +101,7 @@ class LedgerWriter(Ledger):
         await self._insert("add_rejected", rows)
 
     async def forget_misfits(self, players: Collection[str]) -> None:
-        """Takes off the rejected list what did not fit a leaderboard's rules, as a refold is about to judge that anew.
-        """
+        """Takes off the rejected list what did not fit a leaderboard's rules, which a refold will judge anew."""
         await self._execute("forget_misfits", list(players), NOT_COUNTED)
 
     async def add_reviews(self, held: Iterable[Placed[Result]]) -> None:

@@ -27,8 +27,7 @@ class LaneKeeper:
         self._swept_for: list[Lane] = []
 
     async def keep_up(self, connection: Connection) -> None:
-        """Builds a lane that is missing or lacks a board, makes the switches that are due, and deletes retired tables.
-        """
+        """Builds a lane that is missing or lacks a board, makes due switches, and deletes retired tables."""
         stores = self._stores
         for lane in stores.lanes:
             try:
