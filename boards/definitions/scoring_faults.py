@@ -30,6 +30,9 @@ def scoring_faults(board: Board) -> Faults:
     for zone in board.zones:
         for problem in _zone_problems(zone, board.decimals):
             yield "zones", problem
+        if board.ties == "dense" and (zone.top_percent or zone.bottom):
+            problem = f"{quoted(zone.name)} counts players, and a dense rank counts scores"
+            yield "zones", f'{problem}; use top, min_score or max_score, or ties = "shared"'
     yield from _table_rule_faults(board)
     yield from _tournament_faults(board)
 
