@@ -170,7 +170,7 @@ def test_verify_agrees_with_all_of_the_above(stack):
         ({"zones": [{"name": "Up", "top": 1, "bottom": 1}]}, "zones: give"),
         ({"zones": [{"name": "", "top": 1}]}, "zones: a name"),
         ({"zones": [{"name": "Up", "top": 0}]}, "zones: "),
-        ({"zones": [{"name": "Out", "bottom": 1}], "ties": "dense"}, "a dense rank counts scores"),
+        ({"zones": [{"name": "Out", "bottom": 1}], "ties": "dense"}, 'zones: "Out" counts players'),
         ({"zones": [{"name": "Up", "top_percent": 101}]}, "zones: top_percent"),
         ({"zones": [{"name": "Up", "min_score": Decimal("NaN")}]}, "zones: min_score"),
     ],
