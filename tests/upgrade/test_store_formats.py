@@ -47,7 +47,12 @@ RESULTS = {
     "laps": [{"player_id": "amy", "points": 61.25}],
 }
 # A migration that has been released has run on users' ledgers, so a change belongs in a new one.
-MIGRATIONS = {"0001_ledger.sql": "44df494eaf648c42f0ffcfe4dc5d179e36484b8e56c34b62f8372c3693429c39"}
+MIGRATIONS = {
+    "0001_ledger.sql": "44df494eaf648c42f0ffcfe4dc5d179e36484b8e56c34b62f8372c3693429c39",
+    "0002_boards_as_data.sql": "5fba301d4391cef374c6e5ce1a9fae1074a121f72ee360b4122becdfba8374a3",
+    "0003_names.sql": "54abb7cb1f65bc0735960641b3f7a43b0f26539b730f523e31c2bb70eb3a5092",
+    "0004_events_and_leagues.sql": "20663734b4797d65ec61d2ab4c05ba4c31058d44a23c735b26b79965d9310ce3",
+}
 
 
 @pytest.fixture(scope="module")
