@@ -10,6 +10,7 @@ import httpx
 import pytest
 import redis
 
+from rankcast.runtime.backups.postgres_tools import without_password
 from rankcast.runtime.embedded import POSTGRES, STREAM, stores
 from tests.harness import Stack, eventually
 from tests.harness.servers import Postgres, query, short_folder
@@ -190,3 +191,8 @@ def test_a_ledger_that_takes_a_password_is_backed_up_and_restored_by_its_owner()
         succeed(stack.cli("restore", "backup.zip", env={POSTGRES: urls["empty"]}))
         assert query(urls["empty"], "TABLE positions") == query(urls["lost"], "TABLE positions")
         server.stop()
+
+
+@pytest.mark.parametrize("url", ["postgresql://ada:p%40ss@db/ledger?", "postgresql://ada@db/ledger?password=p%40ss&"])
+def test_a_password_is_kept_off_the_command_line_of_the_dump_wherever_it_stands(url):
+    assert without_password(f"{url}sslmode=require") == ("postgresql://ada@db/ledger?sslmode=require", "p@ss")

@@ -32,14 +32,25 @@ def load_ledger(url: str, major: int, dump: IO[bytes]) -> None:
         shutil.copyfileobj(dump, pipe)
 
 
+def without_password(url: str) -> tuple[str, str]:
+    """A URL less its password, and that password. It may stand before the host or among the parameters."""
+    address, _, query = url.partition("?")
+    password = urlsplit(address).password or ""
+    address = address.replace(f":{password}@", "@", 1)
+    kept = []
+    for parameter in query.split("&"):
+        if parameter.startswith("password="):
+            password = parameter.removeprefix("password=")
+        else:
+            kept.append(parameter)
+    return f"{address}?{'&'.join(kept)}".removesuffix("?"), unquote(password)
+
+
 @contextmanager
 def _running(name: str, major: int, url: str, *options: str) -> Iterator[subprocess.Popen[bytes]]:
     program = find_program(name, [major], f"postgresql {major}.*")
-    env = dict(os.environ)
-    password = urlsplit(url).password
-    if password:  # `ps` shows the command line to every user
-        url = url.replace(f":{password}@", "@", 1)
-        env["PGPASSWORD"] = unquote(password)
+    url, password = without_password(url)  # `ps` shows the command line to every user
+    env = os.environ | ({"PGPASSWORD": password} if password else {})
     command = [str(program), "--no-password", f"--dbname={url}", *options]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors) as tool:
