@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from boards.definitions.leaderboards import Leaderboard
+from boards.errors import Unavailable
 from boards.scoring.order import byte_order, ranks_of
 from storage.ledger.postgres import Postgres
 from storage.ledger.queries import SQL
@@ -113,15 +114,29 @@ class FinalSource(_LedgerSource):
         return rows[0][0] if rows else None
 
     async def splits(self, leaderboard: Leaderboard) -> set[str]:
-        return {row[0] for row in await self._fetch("final_splits", leaderboard.key, self._revision)}
+        splits = {row[0] for row in await self._fetch("final_splits", leaderboard.key, self._revision)}
+        if not splits:
+            await self._require_revision(leaderboard)
+        return splits
 
     async def answer(self, queries: list[RangeQuery]) -> list[Page | None]:
         pages = await super().answer(queries)
+        asked = {query.ranking.leaderboard for query in queries}
+        answered = {
+            query.ranking.leaderboard for query, page in zip(queries, pages, strict=True) if page and page.players
+        }
+        for leaderboard in asked - answered:
+            await self._require_revision(leaderboard)
         found = [page.columns for page in pages if page]
         profiles = await self._read_profiles({player for columns in found for player in columns.ids})
         for columns in found:
             columns.profiles = [profiles[player] for player in columns.ids]
         return pages
+
+    async def _require_revision(self, leaderboard: Leaderboard) -> None:
+        """A ledger that was restored from a backup may lack it, and then an empty table would be a lie."""
+        if await self.ranking_of(leaderboard) is None:
+            raise Unavailable(f"the ledger has not ranked {leaderboard.name} yet")
 
     async def _select(self, ranking: Ranking, *asked: Sequence[Any]) -> Rows:
         return await self._fetch("final_entries", ranking.leaderboard.key, self._revision, ranking.split, *asked)

@@ -6,6 +6,7 @@ from decimal import Decimal
 import jwt
 import pytest
 
+from gateway.access import signing_key
 from tests.clients.driver import assert_has, decode, encode
 from tests.harness import eventually
 
@@ -27,7 +28,7 @@ def scores(update):
 
 
 def token(stack, seconds):
-    return jwt.encode({"exp": int(time.time()) + seconds, "boards": ["secret"]}, stack.token_secret)
+    return jwt.encode({"exp": int(time.time()) + seconds, "boards": ["secret"]}, signing_key(stack.token_secret))
 
 
 def test_what_it_reports_is_read_back_through_every_view(csharp, stack, season):

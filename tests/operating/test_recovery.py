@@ -21,9 +21,13 @@ CUP = Rules("cup", ("monthly", "all-time"), teams=True)
 
 
 def follow(stack, heading, step=0):
-    """Runs one block of commands from a section of the page, with the PostgreSQL tools of the server's version."""
+    """Runs one block of commands from a section of the page."""
     section = PAGE.read_text().partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
-    commands = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[step]
+    return run(stack, re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[step])
+
+
+def run(stack, commands):
+    """With the PostgreSQL tools of the server's version."""
     folders = [Path(stack["postgres"].child.command[0]).parent, Path(sys.executable).parent, os.environ["PATH"]]
     env = stack.env | {"PATH": os.pathsep.join(map(str, folders))}
     done = subprocess.run(["sh", "-ec", commands], env=env, cwd=stack.folder, capture_output=True, text=True)
@@ -95,14 +99,14 @@ def test_a_gap_is_never_skipped_unasked_and_reporting_again_fills_it(start_stack
         eventually(lambda: time.time() >= second + 1)  # logs are told apart by the second in which they were made
         stack["stream"].call("FLUSHALL")
     else:
-        follow(stack, "Back up")
+        run(stack, 'pg_dump --format=custom --file=ledger.dump "$RANKCAST_POSTGRES_URL"')
         report(stack, *missing)
         await_ranked(stack)
         stack["ledger"].stop()
         stack["ledger"].start()  # it trims as it starts
         eventually(lambda: stack["stream"].call("XLEN", "rc1log:0") == 0)
         lose_the_ledger(stack)
-        follow(stack, "Restore")
+        run(stack, 'pg_restore --dbname="$RANKCAST_POSTGRES_URL" ledger.dump')  # `rankcast restore` would refuse it
     stack["ledger"].start()
     eventually(lambda: "results may be missing" in stack["ledger"].output)
     play(stack, model, [8])

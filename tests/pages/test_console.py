@@ -94,6 +94,7 @@ def test_a_void_asks_first_and_can_be_taken_back(stack, sign_in):
     operator.press("Void match")
     operator.confirm("Cancel")
     operator.press("Void match")
+    expect(operator.page.get_by_role("dialog")).to_be_visible()
     operator.page.keyboard.press("Escape")
     assert stack.admin.get("/v1/boards/voids/matches/semi%2Ffinal").json()["changes"] == []
     operator.press("Void match")
