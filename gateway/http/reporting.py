@@ -90,6 +90,10 @@ async def _append_until_ranked(gateway: Gateway, records: Sequence[Record], sett
         return None
     if not await gateway.live.reach(positions, WAIT_S, settled):
         return None
+    # A lane that has taken the records from the ledger does not know why one did not count.
+    loaded = mirror.rankings.generation.layout.loaded if mirror.rankings else positions
+    if any(position <= loaded[partition] for partition, position in positions.items()):
+        return None
     return mirror.rankings
 
 
@@ -101,12 +105,10 @@ async def _log_and_wait(call: Call, boards: StoredBoards, results: list[Result],
     named = [boards[key] for key in {result.board for result in results} if key in boards]
     # An operator sees through a freeze in the ledger, so then that must have the results too.
     in_ledger = any(board.source in gateway.live.mirror.facts.frozen and call.caller.operates(board) for board in named)
-    before, sent_at = gateway.live.mirror.rankings, next_tick()
+    sent_at = next_tick()
     rankings = await _append_until_ranked(gateway, results, settled=in_ledger)
     if rankings is None or any(gateway.live.mirror.facts.served_ranking(board) != board.ranking for board in named):
         return False
-    if before is None or before.generation.layout != rankings.generation.layout:
-        return False  # a lane that was built from the ledger meanwhile does not know why a result did not count
     try:
         may_have_reasons = gateway.live.changes.last_change([RECEIPTS]) > sent_at
         reasons = await rankings.reasons(request) if may_have_reasons else {}

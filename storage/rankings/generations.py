@@ -12,7 +12,7 @@ from boards.errors import Unavailable
 from boards.records import home_partition
 from storage.rankings.server import RedisServer
 from storage.rankings.shard import ROOT, Shard
-from storage.rankings.state import ShardState
+from storage.rankings.state import Positions, ShardState
 
 POINTER = f"{ROOT}lane:"
 OUTDATED_ROOT = "rc1:"  # of version 1, whose keys are deleted once the live lane has been built in this one
@@ -40,6 +40,7 @@ class Layout(msgspec.Struct, frozen=True):
     shards: int
     partitions: int
     catalog: int  # the catalog's revision when it was built: it lacks a board whose delay has changed since
+    loaded: Positions  # up to which it was filled from the ledger, and not from the log
 
 
 class Lost(Unavailable):
@@ -56,8 +57,8 @@ class Generation:
         self.shards = [Shard(server, layout.id, index, layout.shards) for index in range(layout.shards)]
 
     @classmethod
-    def new(cls, server: RedisServer, shards: int, partitions: int, catalog: int) -> "Generation":
-        return cls(server, Layout(secrets.token_hex(4), shards, partitions, catalog))
+    def new(cls, server: RedisServer, shards: int, partitions: int, catalog: int, loaded: Positions) -> "Generation":
+        return cls(server, Layout(secrets.token_hex(4), shards, partitions, catalog, loaded))
 
     def shard_of(self, partition: int) -> Shard:
         return self.shards[partition % len(self.shards)]

@@ -141,3 +141,10 @@ def test_no_number_in_metadata_keeps_any_view_from_answering(stack, season, numb
         answer = stack.http.get(f"/v1/leaderboards/cup:{season}/{path}", timeout=5)
         assert answer.status_code == 200
         assert season in answer.text
+
+
+def test_a_report_straight_after_a_rebuild_is_answered_in_full(stack, season):
+    played = match("cup", season, {"ada": 1}, season=season)
+    assert not_counted(stack, played) == []
+    assert stack.cli("rebuild").returncode == 0
+    assert not_counted(stack, played) == [(season, "ada", "repeat")]

@@ -60,7 +60,7 @@ async def rebuild_lane(
         ledger = Ledger(connection)
         recorded = await ledger.bookmarks()
         await stores.follower.catch_up()
-        generation = Generation.new(stores.redis, shards, partitions, stores.catalog.revision)
+        generation = Generation.new(stores.redis, shards, partitions, stores.catalog.revision, recorded.positions)
         await Loader(stores, ledger, lane, generation, progress).load(recorded)
     for _ in range(CATCH_UP_ROUNDS):  # each has only what arrived during the one before, so screens barely wait
         started = time.monotonic()
