@@ -13,13 +13,13 @@ from files.spool import Spool
 MAX_LEAD_MS = 5000  # The longest that an import waits for the clock to catch up with the times that it gives.
 
 
-def first_stamp(board: Board, now_ms: int, matches: int) -> int:
+def first_stamp(board: Board, now_ms: int, matches: int, spent_ms: int = 0) -> int:
     """The time for the first of so many matches that have none. Each of the others is a millisecond later.
 
-    They start now, after whatever was reported before. A very long run starts early rather than end in the future,
-    but never in an earlier period.
+    They come after whatever was reported before the work on the file began, `spent_ms` ago. A very long run starts
+    earlier rather than end far in the future, but never in an earlier period.
     """
-    head_start = max(0, matches - MAX_LEAD_MS)
+    head_start = max(min(spent_ms, matches), matches - MAX_LEAD_MS)
     period_start, _ = _shared_period(board, now_ms)
     return max(now_ms + 1 - head_start, period_start)
 

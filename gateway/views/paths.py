@@ -117,13 +117,19 @@ class Paths:
         self._catalog = catalog
         self.selector = lru_cache(maxsize=1024)(self._selector)
         self._cached_query = lru_cache(maxsize=1024)(_query)
+        self._shared_view = lru_cache(maxsize=1024)(self._parse)
 
     def forget(self) -> None:
         """Called when boards have changed."""
         self.selector.cache_clear()
+        self._shared_view.cache_clear()
 
     def parse(self, target: str, friends: Sequence[Id] | None = None) -> tuple[View, str | None]:
         """Takes a path with its query, still percent-encoded. Returns the view, and the token that came with it."""
+        is_shared = friends is None and "/players/" not in target and len(target) <= MAX_CACHED_CHARACTERS
+        return self._shared_view(target) if is_shared else self._parse(target, friends)
+
+    def _parse(self, target: str, friends: Sequence[Id] | None = None) -> tuple[View, str | None]:
         path, _, text = target.partition("?")
         name, _, rest = path[len(PREFIX) :].partition("/")
         kind = KINDS.get(rest)

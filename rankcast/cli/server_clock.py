@@ -26,8 +26,8 @@ class ServerClock:
     def now_ms(self) -> int:
         return now_ms() + self._offset_ms
 
-    def wait_until(self, moment: datetime) -> None:
-        time.sleep(max(0, to_ms(moment) - self.now_ms()) / 1000)
+    def wait_until(self, moment_ms: int) -> None:
+        time.sleep(max(0, moment_ms - self.now_ms()) / 1000)
 
 
 def _date_of(response: httpx.Response) -> datetime | None:

@@ -12,7 +12,7 @@ from boards.definitions.leaderboards import calendar_of
 from boards.definitions.periods import now_ms, to_ms
 from boards.reports.bodies import Match, to_json
 from boards.text import quoted
-from files.order import first_stamp
+from files.order import MAX_LEAD_MS, first_stamp
 from files.problems import Problem
 from files.spool import Part, Spool, chunks, lines_of, reports, size_of
 from rankcast.cli.server_clock import ServerClock
@@ -39,6 +39,7 @@ class Upload:
         self._board = target.board
         self._is_frozen = target.is_frozen
         self._uncounted = uncounted
+        self._began = time.monotonic()
 
     def report(self, progress: Progress) -> None:
         """Send a chunk only when the one before is ranked, so live reports never queue behind more than one."""
@@ -95,11 +96,14 @@ class Upload:
                 yield from chunks(self._spool.parts_of(match_id))
             return
         clock = ServerClock(self._client)
-        for chunk in chunks(self._stamped_parts(first_stamp(self._board, clock.now_ms(), count))):
+        spent_ms = int((time.monotonic() - self._began) * 1000)
+        first_ms = first_stamp(self._board, clock.now_ms(), count, spent_ms)
+        for chunk in chunks(self._stamped_parts(first_ms)):
             last_time = chunk[-1].match().occurred_at
             assert last_time is not None
-            clock.wait_until(last_time)  # so that whatever is reported next comes later
+            clock.wait_until(to_ms(last_time) - MAX_LEAD_MS)
             yield chunk
+        clock.wait_until(first_ms + count)  # so that whatever is reported next comes later
 
     def _sees_every_result(self) -> bool:
         """Whether a match that the comparison did not see is new. A delay or a freeze hides some from reporters."""

@@ -61,6 +61,7 @@ def test_stamps_start_now_unless_they_would_end_far_ahead_and_never_start_yester
     midnight = 20_000 * 86_400_000
     now = midnight + 60_000
     assert first_stamp(board, now, 100) == now + 1
+    assert [first_stamp(board, now, 100, spent_ms) for spent_ms in (40, 900)] == [now - 39, now - 99]
     assert first_stamp(board, now, 50_000) + 49_999 == now + MAX_LEAD_MS
     assert first_stamp(board, now, 100_000) == midnight
 
