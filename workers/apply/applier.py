@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import asynccontextmanager
 
 from boards.changes.rulings import Rulings
 from boards.definitions.board import StoredBoards
@@ -13,7 +14,7 @@ from boards.scoring.tally import Tally, Wanted, changed_countries, changed_profi
 from storage.rankings.claims import Claim
 from storage.rankings.commits import Commit
 from storage.rankings.generations import Generation, Lane
-from storage.rankings.shard import Shard
+from storage.rankings.shard import Shard, Stale
 from storage.rankings.standings import StoredTally
 from workers.apply.partition import Partition
 
@@ -26,7 +27,8 @@ class Applier:
         self.generation = generation
         self.claim = claim
         self.partitions = partitions
-        self.lock = asyncio.Lock()  # taken from a read to its commit
+        self._lock = asyncio.Lock()
+        self._has_failed = False
         self.awaited_at = time.monotonic()  # when something last came by whose repair somebody may be waiting for
 
     @classmethod
@@ -35,6 +37,22 @@ class Applier:
         claim = Claim(shard, state, numbers)
         partitions = {number: Partition(number, state, Rulings(await claim.markers(number))) for number in numbers}
         return cls(lane, generation, claim, partitions)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Taken from a read to its commit. After a turn that failed, every other raises Stale.
+
+        A commit that Redis refused leaves the fences as they were. They would not stop the next turn from storing
+        what only the memory has applied, which would then be counted again.
+        """
+        async with self._lock:
+            if self._has_failed:
+                raise Stale
+            try:
+                yield
+            except BaseException:
+                self._has_failed = True
+                raise
 
     async def commit(
         self,

@@ -48,7 +48,7 @@ class Counting:
     async def apply(self, messages: list[OpenedMessage]) -> None:
         applier, commit = self._applier, self._commit
         commit.notice.due_at = messages[0].sent_at + applier.lane.delay * 1000
-        async with applier.lock:
+        async with applier.turn():
             for message in messages:
                 self._take(applier.partitions[message.delivery.partition], message)
             sighting = self._sighting(self._results)

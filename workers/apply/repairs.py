@@ -66,7 +66,7 @@ class Repairing:
 
     async def find(self) -> None:
         """Changes nothing, and holds nothing up while it waits for PostgreSQL."""
-        async with self._applier.lock:
+        async with self._applier.turn():
             partitions = self._applier.partitions.values()
             applied = {partition.number: partition.position for partition in partitions}
             unsettled = [partition for partition in partitions if partition.settled < partition.position]
@@ -86,7 +86,7 @@ class Repairing:
     async def make(self) -> None:
         """Refolds the players who were found, and commits them with how far each partition is now settled."""
         applier, boards = self._applier, self._stores.catalog.stored
-        async with applier.lock:
+        async with applier.turn():
             pages = {number: page for number, page in self._pages.items() if self._has_tail_for(number, page)}
             if not pages:
                 return

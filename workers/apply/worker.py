@@ -110,7 +110,7 @@ class LaneWorker:
         for applier in appliers.all:
             if (await current_generation(self._stores.redis, self._lane)).layout != applier.generation.layout:
                 raise Stale
-            async with applier.lock:
+            async with applier.turn():
                 await applier.claim.check()
 
     async def _repair(self) -> None:
